@@ -24,9 +24,10 @@ from claimlab.circuits import sites
 from claimlab.engines.reference import Reference
 from claimlab.experiments import setup
 from claimlab.models.sources import Files
-from pytest_claims.record import shifts, store
-from pytest_claims.record.diff import compare
+from pytest_claims.record import store
 from pytest_claims.record.schema import Record
+from pytest_claims.regression import tolerance
+from pytest_claims.regression.diff import compare
 
 Fault = Callable[[pytest.MonkeyPatch], None]
 
@@ -156,7 +157,7 @@ def largest_moves(old: Record, new: Record) -> list[str]:
     values, means = [0.0], [0.0]
     for case in compare(old, new, tolerance=0).movements:
         for shift in case.shifts:
-            scale = shift.allowed / shifts.LEAST_TOLERANCE
+            scale = shift.allowed / tolerance.LEAST_TOLERANCE
             values.append(shift.largest / scale)
             means.append(abs(shift.mean.new - shift.mean.old) / scale)
     return [f"{max(values):.2g}", f"{max(means):.2g}"]

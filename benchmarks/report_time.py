@@ -14,7 +14,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from pytest_claims.record import store
-from pytest_claims.views import write_report
+from pytest_claims.report import write_report
 
 
 def main() -> None:

@@ -11,7 +11,7 @@ from pytest_claims import hookspecs, ledger
 from pytest_claims.declare import claim_of
 from pytest_claims.errors import ClaimsError
 from pytest_claims.ledger import DEFAULT_LEVEL
-from pytest_claims.running.watch import Watch
+from pytest_claims.running.session import Watch
 
 _STARTED = pytest.StashKey[float]()
 

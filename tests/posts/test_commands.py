@@ -6,10 +6,10 @@ import pytest
 from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
+from pytest_claims.gate.scaffold import starter
+from pytest_claims.gate.update import rewrite
 from pytest_claims.judging import Figure
 from pytest_claims.posts.post import figures_of
-from pytest_claims.posts.rewrite import rewrite
-from pytest_claims.posts.starter import starter
 from pytest_claims.record.schema import Binding, Case, Check, Environment, FigureUse, Record
 from tests.posts.helpers import notebook, post_of, results
 from tests.posts.test_readers import PIECES, POSTS

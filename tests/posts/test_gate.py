@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from pytest_claims.posts.gate import decide
+from pytest_claims.gate.decide import decide
 from pytest_claims.record.store import load
 
 POST = """\

@@ -4,7 +4,7 @@ import pytest
 
 from pytest_claims.cli import main
 from pytest_claims.record import store
-from pytest_claims.record.diff import compare
+from pytest_claims.regression.diff import compare
 
 CLAIMS = """
 import pytest

@@ -3,9 +3,9 @@ import pytest
 
 from pytest_claims.cli import main
 from pytest_claims.record import store
-from pytest_claims.record.diff import compare
 from pytest_claims.record.schema import HeatMap
-from pytest_claims.views.comparison import lines
+from pytest_claims.regression.diff import compare
+from pytest_claims.views.diff_text import lines
 from tests.record.made import FILE, PROMPTS, VALUES, case, check, measurement, not_run, record
 
 BASE = np.array(VALUES)

@@ -3,9 +3,9 @@ import pytest
 from pytest_claims.cli import main
 from pytest_claims.errors import ClaimsError
 from pytest_claims.record import store
-from pytest_claims.record.diff import compare
-from pytest_claims.record.merge import merge
 from pytest_claims.record.schema import Binding, Captured, Variation, Waiver
+from pytest_claims.regression.diff import compare
+from pytest_claims.regression.merge import merge
 from tests.record.made import FILE, VALUES, case, measurement, not_run, record
 
 LAPTOP = record(case(), not_run(model="gpt2-xl"))

@@ -6,9 +6,6 @@ from pathlib import Path
 import pytest
 
 # Loaded here so that each pytester run, which restores sys.modules, need not load them again.
-import pytest_claims.running.conclusion
-import pytest_claims.running.runner
-import pytest_claims.running.search  # noqa: F401
 
 HEADER = """\
 import pytest

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from pytest_claims import estimate
 from pytest_claims.running import asserts
-from pytest_claims.running.attempt import Attempt
+from pytest_claims.running.outcome import Attempt
 
 high = estimate([10 + i % 3 for i in range(30)])
 

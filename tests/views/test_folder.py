@@ -3,10 +3,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from pytest_claims import report
 from pytest_claims.errors import ClaimsError
 from pytest_claims.record import store
 from pytest_claims.record.schema import Binding
-from pytest_claims.views import folder, write_report
+from pytest_claims.report import write_report
 from tests.record.made import case, record, showcase
 
 
@@ -34,7 +35,7 @@ def test_a_failing_view_keeps_the_record_and_leaves_no_stale_page(tmp_path, monk
         raise failure
 
     write_report(record(), tmp_path, root=tmp_path)
-    monkeypatch.setitem(folder.VIEWS, "claims.html", fail)
+    monkeypatch.setitem(report.VIEWS, "claims.html", fail)
     with pytest.raises(ClaimsError, match=r"wrote .*claims\.json but not claims\.html"):
         write_report(record(case(verdict="refuted")), tmp_path, root=tmp_path)
     assert store.load(tmp_path).claims[0].verdict == "refuted"
@@ -50,7 +51,7 @@ def test_a_record_that_cannot_be_written_leaves_the_last_report_whole(tmp_path):
 
 
 def test_a_second_run_waits_until_the_first_has_written_its_views(tmp_path, monkeypatch):
-    render, second = folder.VIEWS["claims.md"], []
+    render, second = report.VIEWS["claims.md"], []
 
     def interrupted(outline):
         if outline.cases[0].sentence == "First":
@@ -60,7 +61,7 @@ def test_a_second_run_waits_until_the_first_has_written_its_views(tmp_path, monk
                 second[0].result(timeout=0.5)
         return render(outline)
 
-    monkeypatch.setitem(folder.VIEWS, "claims.md", interrupted)
+    monkeypatch.setitem(report.VIEWS, "claims.md", interrupted)
     with ThreadPoolExecutor() as pool:
         write_report(record(case(sentence="First")), tmp_path, root=tmp_path)
         second[0].result()

@@ -9,10 +9,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pytest_claims.record.diff import compare
 from pytest_claims.record.schema import Point
-from pytest_claims.views import html, write_report
-from pytest_claims.views.outline import Outline
+from pytest_claims.regression.diff import compare
+from pytest_claims.report import write_report
+from pytest_claims.views import html
+from pytest_claims.views.view_model import Outline
 from tests.record.made import PROMPTS, VALUES, case, check, measurement, not_run, record, showcase
 
 HOSTILE = """<script>alert(1)</script><img src=x>"'|$x$ {{ 7*7 }} &amp;"""

@@ -6,10 +6,10 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from pytest_claims.record.diff import compare
 from pytest_claims.record.schema import Search
+from pytest_claims.regression.diff import compare
 from pytest_claims.views import badge, markdown
-from pytest_claims.views.outline import Outline
+from pytest_claims.views.view_model import Outline
 from tests.record.made import case, not_run, record, showcase
 
 GITHUB = MarkdownIt("commonmark").enable(["table", "strikethrough"])

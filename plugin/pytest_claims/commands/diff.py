@@ -3,8 +3,8 @@
 import argparse
 
 from pytest_claims.record import store
-from pytest_claims.record.diff import compare
-from pytest_claims.views.comparison import lines
+from pytest_claims.regression.diff import compare
+from pytest_claims.views.diff_text import lines
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -5,9 +5,9 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from pathlib import Path
 
-from pytest_claims.posts.gate import decide, marks_without_a_record
+from pytest_claims.gate.decide import decide, marks_without_a_record
+from pytest_claims.gate.project import add_report_option, find_report, open_record
 from pytest_claims.posts.post import Post
-from pytest_claims.posts.project import add_report_option, find_report, open_record
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from pytest_claims.posts.decision import Decision, Refusal
-from pytest_claims.posts.gate import decide
-from pytest_claims.posts.project import add_report_option, open_record
+from pytest_claims.gate.decide import decide
+from pytest_claims.gate.decision import Decision, Refusal
+from pytest_claims.gate.project import add_report_option, open_record
 
 
 def add_arguments(parser: ArgumentParser) -> None:

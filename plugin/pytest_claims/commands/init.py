@@ -6,8 +6,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from pytest_claims.errors import ClaimsError
+from pytest_claims.gate.scaffold import starter
 from pytest_claims.posts.post import Post
-from pytest_claims.posts.starter import starter
 from pytest_claims.record.store import write_atomically
 
 

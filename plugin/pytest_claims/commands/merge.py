@@ -4,9 +4,9 @@ import argparse
 from pathlib import Path
 
 from pytest_claims.record import store
-from pytest_claims.record.merge import merge, require_no_loss
-from pytest_claims.views import write_report
-from pytest_claims.views.words import counted
+from pytest_claims.regression.merge import merge, require_no_loss
+from pytest_claims.report import write_report
+from pytest_claims.views.formatting import counted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -4,9 +4,9 @@ from argparse import ArgumentParser, Namespace
 from difflib import unified_diff
 from pathlib import Path
 
+from pytest_claims.gate.project import add_report_option, open_record, posts_of
+from pytest_claims.gate.update import rewrite
 from pytest_claims.posts.post import Post
-from pytest_claims.posts.project import add_report_option, open_record, posts_of
-from pytest_claims.posts.rewrite import rewrite
 from pytest_claims.record.inputs import changed
 from pytest_claims.record.store import write_atomically
 

@@ -14,11 +14,11 @@ from pytest_claims.judging.estimates import (
     largest,
     smallest,
 )
-from pytest_claims.judging.evidence import evidence
-from pytest_claims.judging.families import all_of, at_least, decreasing, increasing
-from pytest_claims.judging.figures import Figure
+from pytest_claims.judging.multiple_tests import all_of, at_least, decreasing, increasing
+from pytest_claims.judging.printed_figure import Figure
 from pytest_claims.judging.ranks import beats
 from pytest_claims.judging.samples import Origin
+from pytest_claims.judging.to_record import evidence
 from pytest_claims.judging.verdicts import Inconclusive, Verdict
 
 __all__ = [

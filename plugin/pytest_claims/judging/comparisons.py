@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
 from pytest_claims.errors import ClaimsError
-from pytest_claims.judging.graph import difference
+from pytest_claims.judging.expression import difference
 from pytest_claims.judging.intervals import Interval, interval
 from pytest_claims.judging.quantities import HasQuantity, Quantity, finite, quantity_of, sizes
 from pytest_claims.judging.verdicts import Verdict, status_of

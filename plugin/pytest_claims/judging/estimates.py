@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pytest_claims.errors import ClaimsError
-from pytest_claims.judging import graph
+from pytest_claims.judging import expression
 from pytest_claims.judging.comparisons import About, Comparable
 from pytest_claims.judging.intervals import interval
 from pytest_claims.judging.quantities import Quantity, figures_in, quantities_of, quantity_of
@@ -18,11 +18,11 @@ from pytest_claims.judging.verdicts import Verdict, current_tail
 
 LONGEST_NAME = 60
 
-_OPERATORS: dict[str, Callable[[Sequence[graph.Node]], graph.Node]] = {
-    "+": lambda nodes: graph.Sum(nodes, [1, 1]),
-    "-": lambda nodes: graph.difference(*nodes),
-    "*": graph.Product,
-    "/": graph.Ratio,
+_OPERATORS: dict[str, Callable[[Sequence[expression.Node]], expression.Node]] = {
+    "+": lambda nodes: expression.Sum(nodes, [1, 1]),
+    "-": lambda nodes: expression.difference(*nodes),
+    "*": expression.Product,
+    "/": expression.Ratio,
 }
 
 
@@ -54,10 +54,10 @@ class Operand(Comparable):
         return _arithmetic(other, "/", self)
 
     def __neg__(self) -> "Estimate":
-        return _derived(graph.Sum([self.quantity.node], [-1]), [self.quantity], "-({})")
+        return _derived(expression.Sum([self.quantity.node], [-1]), [self.quantity], "-({})")
 
     def __abs__(self) -> "Estimate":
-        return _derived(graph.magnitude(self.quantity.node), [self.quantity], "|{}|")
+        return _derived(expression.magnitude(self.quantity.node), [self.quantity], "|{}|")
 
 
 class Estimate(Operand):
@@ -102,13 +102,13 @@ class Estimate(Operand):
         if members := _members(node):
             spreads = [np.array(members)]
         else:
-            spreads = list(graph.Formula(node).influence().values())
+            spreads = list(expression.Formula(node).influence().values())
         return math.sqrt(sum(each.var(ddof=1) if len(each) > 1 else math.nan for each in spreads))
 
     @property
     def values(self) -> Floats:
         """The per-prompt numbers of a mean, or of sums and multiples of paired means."""
-        formula = graph.Formula(self.quantity.node)
+        formula = expression.Formula(self.quantity.node)
         if len(formula.root.samples) != 1 or not all(map(_is_linear, formula.nodes)):
             raise ClaimsError(
                 f"{self.name or 'this estimate'} is not a mean over one set of prompts, so it has "
@@ -119,7 +119,7 @@ class Estimate(Operand):
     @property
     def origins(self) -> list[Origin]:
         """How each of the means in it was made, where that is known."""
-        return [mean.origin for mean in graph.Formula(self.quantity.node).means if mean.origin]
+        return [mean.origin for mean in expression.Formula(self.quantity.node).means if mean.origin]
 
     def named(self, name: str) -> "Estimate":
         """The same estimate, under the name that messages and reports will show."""
@@ -153,10 +153,10 @@ class Estimate(Operand):
         return f"{self.quantity.shown(current_tail())} (n = {self.n})"
 
 
-def _members(node: graph.Node) -> list[float]:
+def _members(node: expression.Node) -> list[float]:
     """The members' values, if the node is an average or a fixed multiple or shift of one."""
-    formula, inner = graph.Formula(node), node
-    while not isinstance(inner, graph.Average):
+    formula, inner = expression.Formula(node), node
+    while not isinstance(inner, expression.Average):
         measured = [operand for operand in inner.operands if operand.samples]
         if len(measured) != 1 or not _is_linear(inner):
             return []
@@ -164,15 +164,15 @@ def _members(node: graph.Node) -> list[float]:
     return [float(formula.replacing(inner, member).value) for member in inner.operands]
 
 
-def _is_linear(node: graph.Node) -> bool:
-    if isinstance(node, graph.Product):
+def _is_linear(node: expression.Node) -> bool:
+    if isinstance(node, expression.Product):
         return not all(operand.samples for operand in node.operands)
-    if isinstance(node, graph.Ratio):
+    if isinstance(node, expression.Ratio):
         return not node.operands[1].samples
-    return isinstance(node, graph.Sum) or not node.operands
+    return isinstance(node, expression.Sum) or not node.operands
 
 
-def _derived(node: graph.Node, sources: Sequence[Quantity], pattern: str) -> Estimate:
+def _derived(node: expression.Node, sources: Sequence[Quantity], pattern: str) -> Estimate:
     """Name the result after its sources, if they have names and it stays short."""
     names = [each.name if each.n or each.name else f"{each.value:.10g}" for each in sources]
     name = pattern.format(*names) if all(names) else ""
@@ -206,12 +206,14 @@ def estimate(
     'supported'
     """
     array = read_values(values, origin)
-    mean = graph.Mean(array, read_sample(sample, len(array), clusters), origin)
+    mean = expression.Mean(array, read_sample(sample, len(array), clusters), origin)
     return Estimate(Quantity(mean, origin.name if origin else ""))
 
 
 def _over_many(
-    caller: str, estimates: Iterable[object], build: Callable[[list[graph.Node]], graph.Node]
+    caller: str,
+    estimates: Iterable[object],
+    build: Callable[[list[expression.Node]], expression.Node],
 ) -> Estimate:
     members = quantities_of(estimates, caller)
     if not any(member.n for member in members):
@@ -219,7 +221,7 @@ def _over_many(
     names = {member.name for member in members}
     name = f"{caller} {names.pop() if len(names) == 1 else ''}".rstrip()
     node = build([member.node for member in members])
-    drawn = tuple(members) if isinstance(node, graph.Extreme) else ()
+    drawn = tuple(members) if isinstance(node, expression.Extreme) else ()
     return Estimate(Quantity(node, f"{name} of {len(members)}", figures_in(members), drawn))
 
 
@@ -228,17 +230,17 @@ def average(estimates: Iterable[Estimate]) -> Estimate:
 
     For the mean of a fixed set, such as three named heads, write `sum(estimates) / 3`.
     """
-    return _over_many("average", estimates, graph.Average)
+    return _over_many("average", estimates, expression.Average)
 
 
 def largest(estimates: Iterable[Estimate]) -> Estimate:
     """The largest true value, with an interval that allows for having picked the best of many."""
-    return _over_many("largest", estimates, lambda nodes: graph.Extreme(nodes, 1))
+    return _over_many("largest", estimates, lambda nodes: expression.Extreme(nodes, 1))
 
 
 def smallest(estimates: Iterable[Estimate]) -> Estimate:
     """The smallest true value, with an interval that allows for having picked the best of many."""
-    return _over_many("smallest", estimates, lambda nodes: graph.Extreme(nodes, -1))
+    return _over_many("smallest", estimates, lambda nodes: expression.Extreme(nodes, -1))
 
 
 def combine(fn: Callable[..., float], *estimates: Estimate | float) -> Estimate:
@@ -249,9 +251,9 @@ def combine(fn: Callable[..., float], *estimates: Estimate | float) -> Estimate:
     if not callable(fn):
         raise TypeError("combine() takes the function first, as in combine(math.log, e)")
     if fn is max or fn is min:
-        return _over_many(fn.__name__, estimates, lambda ns: graph.Extreme(ns, fn(1, -1)))
+        return _over_many(fn.__name__, estimates, lambda ns: expression.Extreme(ns, fn(1, -1)))
     sources = quantities_of(estimates, "combine")
-    node = graph.Custom([source.node for source in sources], fn)
+    node = expression.Custom([source.node for source in sources], fn)
     values = [source.value for source in sources]
     label = getattr(fn, "__name__", "").replace("<lambda>", "")
     if not math.isfinite(node.value) and all(map(math.isfinite, values)):

@@ -9,7 +9,7 @@ from numbers import Real
 import numpy as np
 
 from pytest_claims.errors import ClaimsError
-from pytest_claims.judging.graph import Node
+from pytest_claims.judging.expression import Node
 from pytest_claims.judging.intervals import Interval, interval
 from pytest_claims.record.schema import Point
 

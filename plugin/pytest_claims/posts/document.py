@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Literal
 
 from pytest_claims.posts.figures import Printed
-from pytest_claims.posts.traced import Traced
+from pytest_claims.posts.source_map import Traced
 
 Kind = Literal["heading", "text", "data", "header", "row"]
 CELL_BREAK = " | "

@@ -8,8 +8,8 @@ from decimal import Decimal
 from itertools import pairwise
 
 from pytest_claims.posts import nonfigures
-from pytest_claims.posts.spelling import LETTER, LOWERED, THOUSANDS
-from pytest_claims.posts.traced import Traced
+from pytest_claims.posts.normalise import LETTER, LOWERED, THOUSANDS
+from pytest_claims.posts.source_map import Traced
 
 _RAISED = "[⁻⁺]?[⁰¹²³⁴⁵⁶⁷⁸⁹]{1,3}"
 UNIT = rf" ?%| per ?cent\b|×(?!\.?\d)| ×(?! ?\.?\d)|x(?!{LETTER}|\d)"

@@ -7,7 +7,7 @@ percentage, a multiplier or a signed number is excused only by those in `SWEEPIN
 
 import re
 
-from pytest_claims.posts.spelling import LETTER
+from pytest_claims.posts.normalise import LETTER
 
 _END = r"(?![\d%×]|\.\d| [%±])"
 _HEAD = rf"\d{{1,2}}\.[1-3]?\d{_END}"

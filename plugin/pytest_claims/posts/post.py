@@ -11,11 +11,11 @@ from pytest_claims.errors import ClaimsError
 from pytest_claims.posts import readers
 from pytest_claims.posts.document import CAPTION_BELOW, Block
 from pytest_claims.posts.figures import Printed, numbers_in
-from pytest_claims.posts.search import Index, Match, Value
+from pytest_claims.posts.matcher import Index, Match, Value
+from pytest_claims.posts.normalise import tidy, tidy_code
 from pytest_claims.posts.sentence import SCOPE, Sentence, parse
-from pytest_claims.posts.spelling import tidy, tidy_code
+from pytest_claims.posts.source_map import Traced
 from pytest_claims.posts.tokens import tokens
-from pytest_claims.posts.traced import Traced
 from pytest_claims.record.schema import Captured
 
 

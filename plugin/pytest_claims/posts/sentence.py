@@ -7,9 +7,9 @@ from functools import cache
 
 from pytest_claims.errors import ClaimsError
 from pytest_claims.posts.figures import UNIT, Printed, numbers_in, sign_of, unit_of
-from pytest_claims.posts.spelling import tidy
+from pytest_claims.posts.normalise import tidy
+from pytest_claims.posts.source_map import Traced
 from pytest_claims.posts.tokens import NUMBER, tokens
-from pytest_claims.posts.traced import Traced
 
 MAX_LENGTH = 4000
 MAX_GAPS = 40

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from pytest_claims.posts.figures import Printed
-from pytest_claims.posts.spelling import LETTER, SUPERSCRIPTS
+from pytest_claims.posts.normalise import LETTER, SUPERSCRIPTS
 
 NUMBER = "\x01"
 """The key of every number, and of a cell that holds only a dash."""

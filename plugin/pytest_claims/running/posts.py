@@ -11,8 +11,8 @@ from pytest_claims.declare import Claim
 from pytest_claims.errors import ClaimsError
 from pytest_claims.posts.document import Block
 from pytest_claims.posts.figures import Printed
+from pytest_claims.posts.matcher import Match
 from pytest_claims.posts.post import Post, Unbound, composed, figures_of
-from pytest_claims.posts.search import Match
 from pytest_claims.posts.sentence import parse
 from pytest_claims.posts.uses import uses
 from pytest_claims.record.inputs import ELSEWHERE, relative

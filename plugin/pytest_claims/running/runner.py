@@ -14,12 +14,12 @@ from pytest_claims.hookspecs import Alternative, Subject
 from pytest_claims.judging import Inconclusive, evidence
 from pytest_claims.record.inputs import relative
 from pytest_claims.record.schema import Case, Variation
-from pytest_claims.running import futile, wording
-from pytest_claims.running.attempt import Attempt, Ending, mishap
+from pytest_claims.running import assert_lint, failure_text
+from pytest_claims.running.collection import Collection, Result, case_id
 from pytest_claims.running.files import Inputs
-from pytest_claims.running.plan import Collection, Result, case_id
-from pytest_claims.running.scrub import Scrubber
-from pytest_claims.running.watch import RESULT, SHARED_ERROR, UNAVAILABLE
+from pytest_claims.running.outcome import Attempt, Ending, mishap
+from pytest_claims.running.redact import Scrubber
+from pytest_claims.running.session import RESULT, SHARED_ERROR, UNAVAILABLE
 
 __tracebackhide__ = True
 
@@ -90,9 +90,9 @@ class Runner:
 
             posts.require(item, now.claim)
         if _is_search(item):
-            from pytest_claims.running import search
+            from pytest_claims.running import hypothesis_support
 
-            search.prepare(item)
+            hypothesis_support.prepare(item)
 
     # Innermost, so that reruns happen under pytest's capture and with the fixtures still alive.
     @pytest.hookimpl(wrapper=True, trylast=True)
@@ -129,7 +129,7 @@ class Runner:
         else:
             ending = attempt.ending(raised[0] if raised else None)
         return msgspec.structs.replace(
-            varied, verdict=ending.outcome, message=wording.short(ending.message)
+            varied, verdict=ending.outcome, message=failure_text.short(ending.message)
         )
 
     # Outermost, so that it sees what pytest makes of skips, xfails and unittest's failures.
@@ -146,7 +146,7 @@ class Runner:
         if report.skipped and now.subject.left_out:
             now.ended = True
         elif report.skipped:
-            self._end(item, now, Ending("not run", wording.why_skipped(report)))
+            self._end(item, now, Ending("not run", failure_text.why_skipped(report)))
         elif now.calling:  # a subtest: it can fail the claim, but it does not end the test
             if error is not None:
                 ending = replace(now.attempt.ending(error), by_finding=False)
@@ -156,7 +156,7 @@ class Runner:
         elif error is not None:
             self._report(report, item, now, mishap(error, self._root), error)
         if call.when == "teardown":
-            report.user_properties += wording.junit_properties(now.case)
+            report.user_properties += failure_text.junit_properties(now.case)
             result = Result(now.case, now.samples, self._inputs.since())
             setattr(report, RESULT, msgspec.json.encode(result).decode())
         return report
@@ -183,7 +183,10 @@ class Runner:
             if (clean := self._scrubber.text(traceback, quoted=True)) != traceback:
                 report.longrepr = clean
         else:
-            report.outcome, report.longrepr = "failed", wording.case_failure(case, ending.where)
+            report.outcome, report.longrepr = (
+                "failed",
+                failure_text.case_failure(case, ending.where),
+            )
             vars(report).pop("wasxfail", None)
             if isinstance(error, ClaimsError):
                 setattr(report, SHARED_ERROR, case.message)
@@ -208,7 +211,7 @@ class Runner:
         case.verdict, case.left_out = ending.outcome, False
         case.as_known = ending.by_finding and ending.outcome == case.known
         case.message = "\n".join(
-            filter(None, [wording.short(ending.message), wording.against_known(case)])
+            filter(None, [failure_text.short(ending.message), failure_text.against_known(case)])
         )
         case.search, case.maps = attempt.search, attempt.ledger.maps
         case.notes = list(dict.fromkeys(attempt.ledger.notes))
@@ -228,9 +231,9 @@ def _calling(item: pytest.Function, attempt: Attempt) -> Iterator[None]:
     if not _is_search(item):
         yield
         return
-    from pytest_claims.running import search
+    from pytest_claims.running import hypothesis_support
 
-    with search.searching(item, attempt):
+    with hypothesis_support.searching(item, attempt):
         yield
 
 
@@ -247,7 +250,7 @@ def _caught() -> Iterator[list[BaseException]]:
 
 
 def _with_asserts_checked(ending: Ending, item: pytest.Function, case: Case) -> Ending:
-    if found := futile.first_futile(item.function, item.funcargs):
+    if found := assert_lint.first_futile(item.function, item.funcargs):
         line, fault = found
         return Ending(
             "error",

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from pytest_claims.record.schema import Case, Measurement, Record
-from pytest_claims.views import words
+from pytest_claims.views import formatting
 from pytest_claims.views.forests import every_check
 
 MEASUREMENTS = 4
@@ -33,7 +33,7 @@ class Details:
 
 
 def details(case: Case, record: Record) -> Details:
-    deciding = words.deciding(case)
+    deciding = formatting.deciding(case)
     checks = list(every_check([deciding, *case.checks] if deciding else []))
     # Each check's measured side comes before any check's controls.
     wanted = [m for check in checks for m in case.measurements_of(check)[:1]]

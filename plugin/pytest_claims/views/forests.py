@@ -8,7 +8,7 @@ from functools import cached_property
 from markupsafe import Markup
 
 from pytest_claims.record.schema import Case, Check, Point
-from pytest_claims.views import plots, words
+from pytest_claims.views import formatting, plots
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Row:
         check = self.check
         if check.controls and check.value is not None:
             beaten = sum(control < check.value for control in check.controls)
-            return f"above {beaten} of {words.counted(len(check.controls), 'control')}"
+            return f"above {beaten} of {formatting.counted(len(check.controls), 'control')}"
         if self.threshold is None:
             return ""
         target = f"{self.threshold:.5g}".replace("-", "−")
@@ -73,10 +73,10 @@ class Forest:
     @cached_property
     def labels(self) -> list[str]:
         """Each row's case, and its quantity too where a case has several rows."""
-        cases = [words.caption(row.case) for row in self.rows]
+        cases = [formatting.caption(row.case) for row in self.rows]
         if len(set(cases)) == len(cases):
             return cases
-        names = words.distinct([row.point.name or row.check.name for row in self.rows])
+        names = formatting.distinct([row.point.name or row.check.name for row in self.rows])
         if len(set(cases)) == 1:
             return names
         return [f"{case} · {name}" for case, name in zip(cases, names, strict=True)]

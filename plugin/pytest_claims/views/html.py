@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from pytest_claims.record.schema import Case, Environment, HeatMap, Variation
 from pytest_claims.views import forests, plots
 from pytest_claims.views.details import details
-from pytest_claims.views.outline import Outline
 from pytest_claims.views.templating import MARKUP
+from pytest_claims.views.view_model import Outline
 
 
 def render(outline: Outline) -> str:

@@ -1,7 +1,7 @@
 """`claims.md`, which fits a pull-request comment."""
 
-from pytest_claims.views.outline import Outline
 from pytest_claims.views.templating import MARKDOWN
+from pytest_claims.views.view_model import Outline
 
 MAX_BYTES = 60_000
 """GitHub takes 65,536 characters. The rest is left for whatever posts the comment."""

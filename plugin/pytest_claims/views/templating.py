@@ -5,7 +5,7 @@ import re
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from pytest_claims.views import comparison, words
+from pytest_claims.views import diff_text, formatting
 
 
 def _markdown_text(value: object) -> str:
@@ -13,7 +13,7 @@ def _markdown_text(value: object) -> str:
     if isinstance(value, Markup):  # What a macro wrote.
         return value
     text = re.sub(
-        r"[\\`*\[\]|$~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", words.clip(str(value), 300)
+        r"[\\`*\[\]|$~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", formatting.clip(str(value), 300)
     )
     text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     text = re.sub(r"^\d+(?=[.)](?!\S))|^(?=[#+-]+(?!\S))", r"\g<0>\\", text)
@@ -28,6 +28,6 @@ MARKUP = Environment(
     lstrip_blocks=True,
     keep_trailing_newline=True,
 )
-MARKUP.globals.update(words=words, baseline=comparison)
-MARKUP.filters.update(number=words.number, clip=words.clip)
+MARKUP.globals.update(formatting=formatting, baseline=diff_text)
+MARKUP.filters.update(number=formatting.number, clip=formatting.clip)
 MARKDOWN = MARKUP.overlay(finalize=_markdown_text)

@@ -16,7 +16,7 @@ import pytest
 
 from pytest_claims.record.inputs import ELSEWHERE
 from pytest_claims.record.schema import Case, Check, Outcome, Record, Variation
-from pytest_claims.views import words
+from pytest_claims.views import formatting
 
 K = TypeVar("K", bound=Hashable)
 
@@ -90,7 +90,9 @@ def _table(record: Record, config: pytest.Config) -> Iterator[Line]:
     """Cases that ran, by claim and with the failures last; then those that did not; then counts."""
     limit = len(record.claims) if config.get_verbosity() > 0 else SHOWN
     ran = [case for case in record.claims if not case.left_out]
-    groups = _grouped(ran, lambda case: (case.fails_the_run, case.function, words.outcome(case)))
+    groups = _grouped(
+        ran, lambda case: (case.fails_the_run, case.function, formatting.outcome(case))
+    )
     for key in sorted(groups, key=lambda key: key[0]):
         yield from _claim(groups[key], limit)
     left_out = [case for case in record.claims if case.left_out]
@@ -103,15 +105,17 @@ def _table(record: Record, config: pytest.Config) -> Iterator[Line]:
         yield from _once_each("cause", (case.message for case in ran if case.verdict == "error"))
     yield from _grid([case for case in ran if case.variations])
     yield Line("")
-    yield Line(f"{words.counted(len(record.claims), 'case')}: {words.summary(record.claims)}")
+    yield Line(
+        f"{formatting.counted(len(record.claims), 'case')}: {formatting.summary(record.claims)}"
+    )
 
 
 def _claim(cases: Sequence[Case], limit: int) -> Iterator[Line]:
     first = cases[0]
     colour = "cyan" if first.as_known else "red" if first.known else _COLOURS[first.verdict]
-    yield Line(_clean(words.heading(cases)), words.outcome(first), colour)
+    yield Line(_clean(formatting.heading(cases)), formatting.outcome(first), colour)
     for case in cases[:limit]:
-        label = f"[{words.label(case)}] " if words.label(case) else ""
+        label = f"[{formatting.label(case)}] " if formatting.label(case) else ""
         for text in filter(None, _PART.split(label + _evidence(case))):
             yield Line(_clean(text), indented=True)
     yield from _more(len(cases) - limit)
@@ -122,7 +126,7 @@ def _evidence(case: Case) -> str:
     if case.verdict == "error":
         return ""
     if case.search and case.verdict != "not run":
-        return words.evidence(case)
+        return formatting.evidence(case)
     if case.verdict == "supported":
         stale = f'known="{case.known}" no longer holds: ' if case.known else ""
         return stale + _checks(case.checks)
@@ -130,15 +134,17 @@ def _evidence(case: Case) -> str:
 
 
 def _checks(checks: Sequence[Check]) -> str:
-    more = f"; and {words.counted(len(checks) - 2, 'more check')}" if len(checks) > 2 else ""
+    more = f"; and {formatting.counted(len(checks) - 2, 'more check')}" if len(checks) > 2 else ""
     return "; ".join(check.text for check in checks[:2]) + more
 
 
 def _not_run(cases: Sequence[Case], listed: set[str], limit: int) -> Iterator[Line]:
     """Cases left out for one reason. Their claims are named unless the table already has them."""
     why = _clean(cases[0].message)
-    yield Line(f"{words.counted(len(cases), 'case')}: {why}", "not run", "yellow")
-    sentences = list(dict.fromkeys(words.sentence(c) for c in cases if c.function not in listed))
+    yield Line(f"{formatting.counted(len(cases), 'case')}: {why}", "not run", "yellow")
+    sentences = list(
+        dict.fromkeys(formatting.sentence(c) for c in cases if c.function not in listed)
+    )
     for sentence in sentences[:limit]:
         yield Line(_clean(sentence), indented=True)
     yield from _more(len(sentences) - limit)
@@ -163,7 +169,7 @@ def _widest(options: Iterable[str]) -> list[str]:
 
 def _once_each(head: str, texts: Iterable[str]) -> Iterator[Line]:
     for text, count in Counter(texts).items():
-        yield Line(f"{_clean(text)} ({words.counted(count, 'case')})", head)
+        yield Line(f"{_clean(text)} ({formatting.counted(count, 'case')})", head)
 
 
 def _grid(cases: Sequence[Case]) -> Iterator[Line]:
@@ -174,7 +180,7 @@ def _grid(cases: Sequence[Case]) -> Iterator[Line]:
     rows = [[_cell(case, choice) for choice in choices] for case in cases]
     widths = [max(map(len, column)) + 2 for column in zip(choices, *rows, strict=True)]
     room = max(shutil.get_terminal_size().columns - sum(widths) - 1, 24)
-    names = ["claim", *(words.clip(_name(case), room) for case in cases)]
+    names = ["claim", *(formatting.clip(_name(case), room) for case in cases)]
     yield Line("")
     yield Line("With one choice changed at a time (n/a: the choice plays no part):")
     for cells, name in zip([choices, *rows], names, strict=True):
@@ -201,7 +207,9 @@ def _choice(variation: Variation) -> str:
 
 
 def _name(case: Case) -> str:
-    return (f"[{words.label(case)}] " if words.label(case) else "") + words.sentence(case)
+    return (f"[{formatting.label(case)}] " if formatting.label(case) else "") + formatting.sentence(
+        case
+    )
 
 
 def _more(count: int) -> Iterator[Line]:
@@ -210,7 +218,7 @@ def _more(count: int) -> Iterator[Line]:
 
 
 def _clean(text: str) -> str:
-    return words.clip(text, 400)
+    return formatting.clip(text, 400)
 
 
 def _grouped(cases: Iterable[Case], key: Callable[[Case], K]) -> dict[K, list[Case]]:

@@ -12,7 +12,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import chdtri, ndtri
 
-from pytest_claims.judging.graph import (
+from pytest_claims.judging.expression import (
     Average,
     Custom,
     Extreme,

@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from pytest_claims.judging.graph import Formula, Mean, Node, Numbers
+from pytest_claims.judging.expression import Formula, Mean, Node, Numbers
 from pytest_claims.judging.intervals.bounds import Interval, limited_by, upper_quantile
 from pytest_claims.judging.samples import Floats, Sample
 

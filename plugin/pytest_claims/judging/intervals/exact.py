@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import betaincinv
 
-from pytest_claims.judging.graph import Formula, Mean, Node, Numbers
+from pytest_claims.judging.expression import Formula, Mean, Node, Numbers
 from pytest_claims.judging.intervals.bounds import Interval, limited_by, upper_quantile
 from pytest_claims.judging.intervals.ranges import sweep
 from pytest_claims.judging.samples import Floats, Sample

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from pytest_claims.judging.graph import Custom, Formula, Node
+from pytest_claims.judging.expression import Custom, Formula, Node
 from pytest_claims.judging.samples import Floats
 
 N_STEPS = 33

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pytest_claims.judging.graph import Custom, Formula, Mean, Node, Product, Ratio, Sum
+from pytest_claims.judging.expression import Custom, Formula, Mean, Node, Product, Ratio, Sum
 from pytest_claims.judging.samples import Floats
 
 STEPS = np.linspace(-1, 1, 17)

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from pytest_claims.errors import ClaimsError
 from pytest_claims.posts.document import Document
-from pytest_claims.posts.readers.page import MAX_BYTES, MAX_DEPTH, Page, with_newlines
+from pytest_claims.posts.readers.builder import MAX_BYTES, MAX_DEPTH, Page, with_newlines
 
 READERS = {
     "markdown": ".md .markdown .mdown .qmd .rmd",

@@ -4,8 +4,8 @@ import re
 from html import unescape
 from html.parser import HTMLParser
 
-from pytest_claims.posts.readers.page import Page
-from pytest_claims.posts.traced import Traced
+from pytest_claims.posts.readers.builder import Page
+from pytest_claims.posts.source_map import Traced
 
 HIDDEN = {"script", "style", "pre", "template", "annotation"}
 HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6", "title"}

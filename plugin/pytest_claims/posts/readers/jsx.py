@@ -6,9 +6,9 @@ import tree_sitter_typescript
 from tree_sitter import Node
 
 from pytest_claims.posts.readers import html
-from pytest_claims.posts.readers.page import MAX_DEPTH, UNKNOWN, Page
+from pytest_claims.posts.readers.builder import MAX_DEPTH, UNKNOWN, Page
 from pytest_claims.posts.readers.syntax import Tree, unescaped
-from pytest_claims.posts.traced import Traced
+from pytest_claims.posts.source_map import Traced
 
 _STYLING = re.compile(
     r"(?i:styles?|sx|css|class|classname|classes|id|href|src|srcset|url|viewbox|transform"

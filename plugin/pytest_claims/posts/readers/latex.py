@@ -7,9 +7,9 @@ from typing import Any
 from pylatexenc import latex2text, latexwalker, macrospec
 
 from pytest_claims.posts.document import CAPTION_BELOW
-from pytest_claims.posts.readers.page import MAX_DEPTH, UNKNOWN, Page
+from pytest_claims.posts.readers.builder import MAX_DEPTH, UNKNOWN, Page
 from pytest_claims.posts.readers.tex_macros import Expander, group_at
-from pytest_claims.posts.traced import Traced
+from pytest_claims.posts.source_map import Traced
 
 # The arguments that a reader never sees. What follows them is text, as after any unknown macro.
 _UNSEEN = {

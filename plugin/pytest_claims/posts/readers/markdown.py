@@ -6,9 +6,9 @@ from typing import Any
 import pyromark
 
 from pytest_claims.posts.readers import html
-from pytest_claims.posts.readers.page import UNKNOWN, Page
+from pytest_claims.posts.readers.builder import UNKNOWN, Page
 from pytest_claims.posts.readers.plain import is_rule, lines_of
-from pytest_claims.posts.traced import Traced
+from pytest_claims.posts.source_map import Traced
 
 _OPTIONS = (
     pyromark.Options.ENABLE_TABLES

@@ -3,8 +3,8 @@
 import re
 
 from pytest_claims.posts.readers import html, jsx, markdown
-from pytest_claims.posts.readers.page import UNKNOWN, Page
-from pytest_claims.posts.traced import Traced
+from pytest_claims.posts.readers.builder import UNKNOWN, Page
+from pytest_claims.posts.source_map import Traced
 
 _NEXT = re.compile(
     r"^[ \t]*+(?P<fence>`{3,}+|~{3,}+)(?s:.*?)(?:^[ \t]*+(?P=fence)|\Z)"

@@ -4,9 +4,9 @@ import tree_sitter_json
 from tree_sitter import Node
 
 from pytest_claims.posts.readers import markdown
-from pytest_claims.posts.readers.page import Page, with_newlines
+from pytest_claims.posts.readers.builder import Page, with_newlines
 from pytest_claims.posts.readers.syntax import Tree
-from pytest_claims.posts.traced import Traced
+from pytest_claims.posts.source_map import Traced
 
 
 def read(text: Traced, page: Page) -> None:

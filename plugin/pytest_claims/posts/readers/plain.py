@@ -3,8 +3,8 @@
 import re
 from itertools import groupby
 
-from pytest_claims.posts.readers.page import Page
-from pytest_claims.posts.traced import Traced
+from pytest_claims.posts.readers.builder import Page
+from pytest_claims.posts.source_map import Traced
 
 _LINE = re.compile(r".*\n|.+")
 _NUMBERED = re.compile(r"\d+(?:\.\d+)+\.? [A-Z][^.,%]{0,50}\n?")

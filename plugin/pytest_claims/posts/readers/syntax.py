@@ -4,7 +4,7 @@ import re
 
 from tree_sitter import Language, Node, Parser
 
-from pytest_claims.posts.traced import Traced
+from pytest_claims.posts.source_map import Traced
 
 _ESCAPE = re.compile(r"\\(?:u\{([0-9a-fA-F]{1,5})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.|\n))")
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t", "b": " ", "f": " ", "\n": ""}

@@ -4,8 +4,8 @@ import posixpath
 import re
 from dataclasses import dataclass
 
-from pytest_claims.posts.readers.page import MAX_BYTES, MAX_DEPTH, Page, with_newlines
-from pytest_claims.posts.traced import Traced
+from pytest_claims.posts.readers.builder import MAX_BYTES, MAX_DEPTH, Page, with_newlines
+from pytest_claims.posts.source_map import Traced
 
 MAX_EXPANSIONS = 100_000
 

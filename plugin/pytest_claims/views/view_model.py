@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pytest_claims.errors import ClaimsError
-from pytest_claims.record.diff import Comparison
 from pytest_claims.record.schema import Case, Record
-from pytest_claims.views import words
+from pytest_claims.regression.diff import Comparison
+from pytest_claims.views import formatting
 
 if TYPE_CHECKING:
-    from pytest_claims.posts.decision import Decision
+    from pytest_claims.gate.decision import Decision
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Claim:
 
     @cached_property
     def sentence(self) -> str:
-        return words.heading(self.cases)
+        return formatting.heading(self.cases)
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Outline:
     def posts(self) -> list[Post]:
         if not self.record.waivers and not any(case.binding for case in self.cases):
             return []
-        from pytest_claims.posts.gate import decide, posts_of  # Parsers are slow to import.
+        from pytest_claims.gate.decide import decide, posts_of  # Parsers are slow to import.
 
         posts = []
         for path in posts_of(self.record):

@@ -9,14 +9,15 @@ import pytest
 
 from pytest_claims.errors import ClaimsError
 from pytest_claims.record import store
-from pytest_claims.record.diff import compare
 from pytest_claims.record.inputs import EDITED
 from pytest_claims.record.schema import Case, Record
+from pytest_claims.regression.diff import compare
+from pytest_claims.report import write_report
+from pytest_claims.running.collection import Plan, Result
 from pytest_claims.running.files import join
-from pytest_claims.running.plan import Plan, Result
-from pytest_claims.running.scrub import Scrubber
-from pytest_claims.running.watch import RESULT, SHARED_ERROR, UNAVAILABLE, Watch
-from pytest_claims.views import comparison, terminal, words, write_report
+from pytest_claims.running.redact import Scrubber
+from pytest_claims.running.session import RESULT, SHARED_ERROR, UNAVAILABLE, Watch
+from pytest_claims.views import diff_text, formatting, terminal
 
 KEPT = "The last record is as it was."
 _FAILURES: set[str] = {"error", "failed"}
@@ -63,7 +64,7 @@ def _each_error_once(
     for first, *repeats in same.values():
         if isinstance(first.longrepr, str):
             if repeats:
-                first.longrepr += f"\n  and in {words.counted(len(repeats), 'more case')}"
+                first.longrepr += f"\n  and in {formatting.counted(len(repeats), 'more case')}"
             first.longrepr = terminal.printable(first.longrepr)
     shown = {id(reports[0]) for reports in same.values()}
     return {kind: [r for r in reports if id(r) in shown] for kind, reports in failures.items()}
@@ -130,7 +131,7 @@ def _record(watch: Watch) -> Record | None:
             ended[name] = msgspec.structs.replace(
                 case or planned[name],
                 verdict="error",
-                message=scrubber.text(words.clip(report.longreprtext, 500)),
+                message=scrubber.text(formatting.clip(report.longreprtext, 500)),
                 as_known=False,
                 left_out=False,
             )
@@ -142,7 +143,9 @@ def _judge(record: Record, summary: Summary) -> None:
     """Fail the run where pytest alone would call it green."""
     unrun = [case for case in record.claims if case.verdict == "not run"]
     if skipped := sum(not case.left_out for case in unrun):
-        summary.fail(f"The run fails: {words.counted(skipped, 'case')} ended in a skip or xfail.")
+        summary.fail(
+            f"The run fails: {formatting.counted(skipped, 'case')} ended in a skip or xfail."
+        )
     elif len(unrun) == len(record.claims):
         summary.fail("The run fails: no claim ran.")
     for name in sorted(name for name, sha in record.inputs.items() if sha == EDITED):
@@ -162,7 +165,7 @@ def _write(record: Record, watch: Watch, summary: Summary) -> None:
     config, compared = watch.config, None
     if watch.baseline:
         compared = compare(watch.baseline, record, tolerance=config.getoption("claims_tolerance"))
-        *details, result = comparison.lines(compared)
+        *details, result = diff_text.lines(compared)
         for line in details:
             summary.say(line)
         (summary.fail if compared.moved else summary.say)(f"Against the baseline: {result}")

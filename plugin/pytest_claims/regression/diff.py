@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pytest_claims.errors import ClaimsError
-from pytest_claims.record.movement import Difference, Movement, differing, movement
 from pytest_claims.record.schema import Case, Environment, Record
-from pytest_claims.record.shifts import MACHINERY
+from pytest_claims.regression.case_diff import Difference, Movement, differing, movement
+from pytest_claims.regression.tolerance import MACHINERY
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from pytest_claims.errors import ClaimsError
 from pytest_claims.record import store
-from pytest_claims.record.diff import compare
-from pytest_claims.record.movement import movement
 from pytest_claims.record.schema import FORMAT, Case, Record
+from pytest_claims.regression.case_diff import movement
+from pytest_claims.regression.diff import compare
 
 T = TypeVar("T")
 

@@ -77,7 +77,8 @@ class Watch:
             raise pytest.UsageError("--claims-tolerance needs --claims-baseline")
         if folder is None or self._in_worker:
             return
-        from pytest_claims.record import diff, store
+        from pytest_claims.record import store
+        from pytest_claims.regression import diff
 
         report = self.report_folder.resolve()
         if folder.resolve() in (report, report / store.NAME):
@@ -109,7 +110,7 @@ class Watch:
 
     def pytest_exception_interact(self, call: pytest.CallInfo[Any], report: Any) -> None:
         if call.when == "collect" and call.excinfo and call.excinfo.errisinstance(ClaimsError):
-            from pytest_claims.running.wording import collection_failure
+            from pytest_claims.running.failure_text import collection_failure
 
             report.longrepr = collection_failure(call.excinfo, self.config.rootpath)
 
@@ -128,7 +129,7 @@ class Watch:
         )
         if not selected and not any(declared):
             return
-        from pytest_claims.running.plan import Collection
+        from pytest_claims.running.collection import Collection
 
         with _as_usage_error():
             collection = Collection(session, self)
@@ -158,7 +159,7 @@ class Watch:
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         has_claims = self.plans or self.baseline or self.skipped_files or self.has_results
         if has_claims and not self._in_worker and not self._dry:
-            from pytest_claims.running.conclusion import conclude
+            from pytest_claims.running.summary import conclude
 
             conclude(session, self)
 

@@ -2,7 +2,7 @@
 
 import re
 
-from pytest_claims.posts.traced import Traced
+from pytest_claims.posts.source_map import Traced
 
 SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺"
 LOWERED = str.maketrans(SUPERSCRIPTS, "0123456789-+")

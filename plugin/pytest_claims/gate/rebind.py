@@ -8,8 +8,8 @@ from functools import cached_property
 from pytest_claims.errors import ClaimsError
 from pytest_claims.posts.document import Block
 from pytest_claims.posts.figures import Printed
+from pytest_claims.posts.matcher import Match
 from pytest_claims.posts.post import Post, Reading, figures_of, reading, recorded_reading, spelled
-from pytest_claims.posts.search import Match
 from pytest_claims.record.schema import Case, Record, Waiver
 
 

@@ -16,8 +16,8 @@ from itertools import accumulate
 
 from pytest_claims.posts.document import Block
 from pytest_claims.posts.figures import Printed
+from pytest_claims.posts.normalise import LETTER
 from pytest_claims.posts.sentence import Gap, Run, Sentence, Slot
-from pytest_claims.posts.spelling import LETTER
 from pytest_claims.posts.tokens import NUMBER, tokens
 
 Value = Printed | list[Printed] | str | None

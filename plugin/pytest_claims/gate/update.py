@@ -5,11 +5,11 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from decimal import ROUND_HALF_EVEN, Context, Decimal
 
+from pytest_claims.gate.rebind import Placed, place
 from pytest_claims.posts.document import Document, Source
 from pytest_claims.posts.figures import Printed
+from pytest_claims.posts.normalise import SUPERSCRIPTS
 from pytest_claims.posts.post import Post
-from pytest_claims.posts.spelling import SUPERSCRIPTS
-from pytest_claims.posts.standing import Placed, place
 from pytest_claims.posts.uses import uses
 from pytest_claims.record.schema import Check, Record
 

@@ -10,8 +10,8 @@ from pytest_claims.errors import ClaimsError
 from pytest_claims.posts import nonfigures
 from pytest_claims.posts.document import CELL_BREAK, Block, Document, Kind, Source
 from pytest_claims.posts.figures import numbers_in
-from pytest_claims.posts.spelling import tidy
-from pytest_claims.posts.traced import Traced
+from pytest_claims.posts.normalise import tidy
+from pytest_claims.posts.source_map import Traced
 
 MAX_BYTES = 4_000_000
 MAX_DEPTH = 100

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from pytest_claims.record.diff import Comparison
-from pytest_claims.record.movement import Cause, Difference, Movement
-from pytest_claims.record.shifts import Shift
-from pytest_claims.views.words import clip, counted
+from pytest_claims.regression.case_diff import Cause, Difference, Movement
+from pytest_claims.regression.diff import Comparison
+from pytest_claims.regression.tolerance import Shift
+from pytest_claims.views.formatting import clip, counted
 
 SHOWN = 3
 """How many measurements, problems and protocol fields to spell out for one case."""

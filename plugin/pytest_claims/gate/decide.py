@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from pytest_claims.posts.decision import Decision, Marked, Refusal, Standing
+from pytest_claims.gate.decision import Decision, Marked, Refusal, Standing
+from pytest_claims.gate.project import posts_of
+from pytest_claims.gate.rebind import Placed, Scope, place
+from pytest_claims.gate.uncollected import uncollected
 from pytest_claims.posts.document import Block
 from pytest_claims.posts.figures import Printed
 from pytest_claims.posts.post import Post
-from pytest_claims.posts.project import posts_of
-from pytest_claims.posts.standing import Placed, Scope, place
-from pytest_claims.posts.uncollected import uncollected
 from pytest_claims.posts.uses import uses
 from pytest_claims.record.inputs import changed
 from pytest_claims.record.schema import Case, Check, Record

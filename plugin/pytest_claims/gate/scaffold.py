@@ -11,8 +11,8 @@ from itertools import count
 from pytest_claims.errors import ClaimsError
 from pytest_claims.posts.document import CELL_BREAK, Block
 from pytest_claims.posts.figures import Printed
+from pytest_claims.posts.matcher import Match
 from pytest_claims.posts.post import Post, figures_of
-from pytest_claims.posts.search import Match
 from pytest_claims.posts.sentence import SCOPE
 
 _HEADER = '''"""A claim for each sentence or table of a post that has figures.

@@ -8,7 +8,7 @@ import pytest
 
 from pytest_claims.record.schema import Case
 from pytest_claims.running.files import last_own_line
-from pytest_claims.views import words
+from pytest_claims.views import formatting
 
 LONGEST_MESSAGE = 4000
 
@@ -17,10 +17,12 @@ def case_failure(case: Case, where: str) -> str:
     """The first line is all that pytest's short summary shows."""
     lines = [case.message]
     if case.search and case.search.counterexample:
-        tried = words.counted(case.search.tried, "input")
+        tried = formatting.counted(case.search.tried, "input")
         lines.append(f"counterexample, shrunk after {tried}: {case.search.counterexample}")
     lines.append(f"at {where or case.where}")
-    return f"{case.verdict}: {words.sentence(case)}\n" + textwrap.indent("\n".join(lines), "  ")
+    return f"{case.verdict}: {formatting.sentence(case)}\n" + textwrap.indent(
+        "\n".join(lines), "  "
+    )
 
 
 def collection_failure(error: pytest.ExceptionInfo[BaseException], root: Path) -> str:

@@ -5,9 +5,19 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Literal
 
-from pytest_claims.record import shifts
 from pytest_claims.record.schema import Case, Check, Measurement, Outcome, Point, Record
-from pytest_claims.record.shifts import MACHINERY, Matched, Noise, Shift
+from pytest_claims.regression.tolerance import (
+    MACHINERY,
+    Matched,
+    Noise,
+    Shift,
+    cells,
+    match,
+    match_checks,
+    match_measurements,
+    shift,
+    source_of_noise,
+)
 
 Cause = Literal["prompts", "tokenisation", "protocol", "weights", "arithmetic", "code", "unknown"]
 
@@ -45,7 +55,7 @@ class Movement:
 def movement(
     old: Case, new: Case, records: tuple[Record, Record], tolerance: float | None
 ) -> Movement:
-    matched = shifts.match_measurements(old, new)
+    matched = match_measurements(old, new)
     noise = Noise.of([*old.measurements, *new.measurements], tolerance)
     found: list[Shift | None] = []
     problems = [f"{m.name} is no longer measured" for m in matched.lost]
@@ -57,17 +67,17 @@ def movement(
             continue
         labels = records[1].prompts(after) or [f"prompt {i}" for i in range(len(after.values))]
         own = Noise.of([before, after], tolerance)
-        found.append(shifts.shift(before.name, before.values, after.values, labels, own))
+        found.append(shift(before.name, before.values, after.values, labels, own))
 
-    maps = shifts.match(old.maps, new.maps, lambda heat_map: heat_map.title)
+    maps = match(old.maps, new.maps, lambda heat_map: heat_map.title)
     problems += [f"the heat map {heat_map.title} is gone" for heat_map in maps.lost]
     for first, second in maps.pairs:
-        was, now = shifts.cells(first), shifts.cells(second)
+        was, now = cells(first), cells(second)
         if was.keys() != now.keys():
             problems.append(f"the heat map {first.title} has other cells")
         else:
             values = [now[cell] for cell in was]
-            found.append(shifts.shift(first.title, list(was.values()), values, list(was), noise))
+            found.append(shift(first.title, list(was.values()), values, list(was), noise))
 
     moved = sorted(filter(None, found), key=lambda s: s.allowed / s.largest)
     if not moved and not problems:
@@ -96,14 +106,14 @@ class _Checks:
 
     def __init__(self, old: Case, new: Case, matched: Matched[Measurement], noise: Noise) -> None:
         self._case, self._noise = old, noise
-        self._sizes = {id(a): shifts.source_of_noise(a.values, b.values) for a, b in matched.pairs}
+        self._sizes = {id(a): source_of_noise(a.values, b.values) for a, b in matched.pairs}
         # A threshold that its author rewrote is no move.
         self._unedited = old.code == new.code and old.figures == new.figures
 
     def problems(
         self, old: Sequence[Check], new: Sequence[Check], *, parts: bool = False
     ) -> Iterator[str]:
-        matched = shifts.match_checks(old, new)
+        matched = match_checks(old, new)
         for check in matched.lost:
             yield f"a check is no longer made: {check.text or check.name}"
         for before, after in matched.pairs:

@@ -21,8 +21,8 @@ from pytest_claims.record.inputs import relative
 from pytest_claims.record.schema import FORMAT, Case, Environment, Known, Record, Waiver
 from pytest_claims.running import asserts
 from pytest_claims.running.files import Inputs
-from pytest_claims.running.scrub import Scrubber
-from pytest_claims.running.watch import Watch
+from pytest_claims.running.redact import Scrubber
+from pytest_claims.running.session import Watch
 
 DESELECTED = "not selected on the command line"
 UNREACHED = "the run stopped before it"

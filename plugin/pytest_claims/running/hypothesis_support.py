@@ -14,8 +14,8 @@ from hypothesis.internal.constants_ast import Constants
 
 from pytest_claims.errors import ClaimsError
 from pytest_claims.record.schema import Search
-from pytest_claims.running import futile
-from pytest_claims.running.attempt import Attempt, Ending
+from pytest_claims.running import assert_lint
+from pytest_claims.running.outcome import Attempt, Ending
 
 __tracebackhide__ = True
 
@@ -113,7 +113,7 @@ class _Search:
             whole.search.counterexample = ", ".join([*self._failing, *draws])
         elif not self._tried:
             whole.fault = Ending("error", "the search tried no input: check its settings")
-        elif not self._asserted and not futile.has_assert(self.test):
+        elif not self._asserted and not assert_lint.has_assert(self.test):
             whole.fault = whole.fault or Ending(
                 "error", "the test asserts nothing, so no input could refute it: add an `assert`"
             )

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from msgspec.structs import replace
 
-from pytest_claims.judging.graph import Formula, Mean
+from pytest_claims.judging.expression import Formula, Mean
 from pytest_claims.judging.verdicts import Verdict
 from pytest_claims.record.schema import Check, Measurement
 

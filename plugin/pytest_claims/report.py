@@ -9,15 +9,21 @@ from filelock import FileLock
 
 from pytest_claims.errors import ClaimsError
 from pytest_claims.record import store
-from pytest_claims.record.diff import Comparison
 from pytest_claims.record.schema import Record
+from pytest_claims.regression.diff import Comparison
 from pytest_claims.views import badge, html, markdown
-from pytest_claims.views.outline import Outline
+from pytest_claims.views.view_model import Outline
 
 VIEWS = {"claims.md": markdown.render, "badge.svg": badge.render, "claims.html": html.render}
 
 
-def write(record: Record, folder: Path, root: Path, comparison: Comparison | None) -> None:
+def write_report(
+    record: Record, folder: Path, *, root: Path, comparison: Comparison | None = None
+) -> None:
+    """Write `claims.json`, `claims.md`, `claims.html` and `badge.svg` into `folder`.
+
+    Posts are read from under `root`. The record comes first, so no failing view can lose it.
+    """
     try:
         with _lock(folder):
             store.sweep(folder)
