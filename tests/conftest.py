@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import settings
 
-from claimlab import cache
+from claimlab.support import cache
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -10,8 +10,9 @@ from torch import Tensor
 
 from benchmarks.ablation.peers import Edit, Peer, at_end
 from benchmarks.ablation.workloads import Workload
-from claimlab.engines.job import Edges, Ints, Job
-from claimlab.engines.reference.lens import EMBEDDING, Hook, bridge, heads, keep, mlp
+from claimlab.engines.reference.lens import EMBEDDING, Hook, heads, keep, mlp
+from claimlab.jobs.job import Edges, Ints, Job
+from claimlab.models.bridge import bridge
 
 
 class TransformerLens(Peer):

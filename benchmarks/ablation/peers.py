@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from benchmarks.ablation.workloads import Workload
-from claimlab.engines.job import Aligned, Ints, Job, Pooled, Rows, StandIn
+from claimlab.jobs.job import Aligned, Ints, Job, Pooled, Rows, StandIn
 from claimlab.tasks.task import Example
 
 Edit = Callable[[Tensor], Tensor]

@@ -16,8 +16,9 @@ from torch.utils.flop_counter import FlopCounterMode
 from benchmarks.ablation.lens import TransformerLens
 from benchmarks.ablation.peers import HuggingFace, NNsight
 from benchmarks.ablation.workloads import WORKLOADS, Workload, knockouts
-from claimlab import Corpus, Model, measuring
+from claimlab import Corpus, Model
 from claimlab.engines.planner import kernels
+from claimlab.runtime import dispatch
 from claimlab.tasks import ioi
 from tests.lab.tiny import tiny_tokenizer
 
@@ -85,7 +86,7 @@ def time_engine(
 
 def _forget(model: Model) -> None:
     """Drop all results and stored activations. Loading the tokenizer again is not timed."""
-    measuring.forget()
+    dispatch.forget()
     _ = model.tokenizer
 
 

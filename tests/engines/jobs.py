@@ -7,7 +7,7 @@ copy each other's starts, donors nearly equal their rows, and each edit is a ste
 import numpy as np
 import torch
 
-from claimlab.engines import job
+from claimlab.jobs import job
 from tests.lab.tiny import N_HEADS, N_LAYERS
 
 VOCAB = 64

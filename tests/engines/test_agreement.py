@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from claimlab.engines.batching import VARIABLE
-from claimlab.engines.job import Aligned, AllLogits, Edges, Job, Nodes, Rows, Sites, Spots
 from claimlab.engines.planner import Planner, serves
 from claimlab.engines.reference import Reference
+from claimlab.jobs.job import Aligned, AllLogits, Edges, Job, Nodes, Rows, Sites, Spots
 from tests.engines.jobs import EDGES, READS, STAND_INS, UNITS, assert_same, series
 from tests.lab.tiny import ARCHITECTURES, tiny_model
 

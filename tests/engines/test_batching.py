@@ -4,8 +4,9 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from claimlab.engines import batching
-from claimlab.engines.batching import VARIABLE, batch_tokens, free_bytes, in_batches
+from claimlab.engines.batching import VARIABLE, batch_tokens, in_batches
+from claimlab.support import memory
+from claimlab.support.memory import free_bytes
 from pytest_claims.errors import ClaimsError
 
 OUT_OF_MEMORY = [
@@ -61,7 +62,7 @@ def test_a_container_limit_counts_and_its_file_cache_is_free(tmp_path, monkeypat
     (tmp_path / "memory").mkdir()
     for name, content in files.items():
         (tmp_path / name).write_text(f"{content}\n")
-    monkeypatch.setattr(batching, "_CGROUP", tmp_path)
+    monkeypatch.setattr(memory, "_CGROUP", tmp_path)
     assert free_bytes("cpu") == 4000
     assert batch_tokens("cpu", bytes_per_token=100) == 20
     (tmp_path / next(iter(files))).write_text("max\n")

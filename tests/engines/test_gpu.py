@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 import torch
 
-from claimlab.engines import job
-from claimlab.engines.batching import free_bytes
 from claimlab.engines.planner import Planner
+from claimlab.jobs import job
+from claimlab.support.memory import free_bytes
 from tests.engines.jobs import READS, STAND_INS, assert_same, own_logits, series
 from tests.lab.tiny import ARCHITECTURES, CONTEXT, tiny_model
 

@@ -8,11 +8,11 @@ import pytest
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
-from claimlab.engines import job
 from claimlab.engines.batching import VARIABLE
 from claimlab.engines.planner import Planner, engine, reads, serves
-from claimlab.engines.planner.batch import Part
 from claimlab.engines.planner.store import Store
+from claimlab.engines.planner.token_grid import Part
+from claimlab.jobs import job
 from tests.engines.jobs import EDGES, READS, UNITS, VOCAB, assert_same, own_logits, series
 from tests.lab.tiny import ARCHITECTURES, N_HEADS, tiny_model
 

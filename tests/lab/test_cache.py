@@ -4,8 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 import diskcache
 import pytest
 
-from claimlab import Experiment, Model, Zero, cache, measuring, progress
-from claimlab.cache import Cache
+from claimlab import Experiment, Model, Zero
+from claimlab.models import loading
+from claimlab.support import cache, progress
+from claimlab.support.cache import Cache
 from tests.lab import plain
 
 SMALL, LARGE = b"small", bytes(range(256)) * 400
@@ -75,7 +77,7 @@ def test_an_interrupted_sweep_resumes_and_an_upgrade_measures_again(folders, tmp
             super().step()
 
     def passes(stop_after=None):
-        measuring.unload()
+        loading.unload()
         monkeypatch.setattr(cache, "current", Cache(tmp_path))
         monkeypatch.setattr(progress, "passes", counter := Counter())
         counter.stop_after = stop_after

@@ -7,7 +7,7 @@ from tokenizers.processors import TemplateProcessing
 
 from claimlab import Corpus, Experiment, Induction, Model, Prompts, Resample, TemplateMean, Zero
 from claimlab.engines import planner
-from claimlab.engines.reference.lens import bridge
+from claimlab.models.bridge import bridge
 from pytest_claims import ledger
 from pytest_claims.errors import ClaimsError
 from tests.lab import plain

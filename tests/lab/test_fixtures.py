@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 import torch
 
-from claimlab import corpus, measuring
+from claimlab import corpus
 from claimlab.fixtures import options
+from claimlab.models import loading
 from claimlab.models.sources import Files
 
 LOSS = """
@@ -53,11 +54,11 @@ def loads(monkeypatch):
     names, load = [], Files.load
 
     def counted(self, *args):
-        assert measuring._loaded is None
+        assert loading.current is None
         names.append(self._checkpoint.name)
         return load(self, *args)
 
-    measuring.unload()
+    loading.unload()
     monkeypatch.setattr(Files, "load", counted)
     return names
 

@@ -10,7 +10,7 @@ import pytest
 from safetensors.torch import load_file, save_file
 
 from claimlab import Experiment, Model, Zero
-from claimlab.engines import batching
+from claimlab.support import memory
 from pytest_claims.errors import ClaimsError
 from tests.lab import plain
 from tests.lab.test_fixtures import TRUE, record
@@ -60,7 +60,7 @@ def test_a_bad_folder_is_one_clear_error(folders, tmp_path, spoil, said):
 @pytest.mark.parametrize(("share", "said"), [(3, "--model-dtype bfloat16"), (1, "No dtype fits")])
 def test_a_model_that_will_not_fit_is_refused(folders, monkeypatch, share, said):
     model = Model(folders / "two")
-    monkeypatch.setattr(batching, "free_bytes", lambda _: share * model.shape.parameters)
+    monkeypatch.setattr(memory, "free_bytes", lambda _: share * model.shape.parameters)
     with pytest.raises(ClaimsError, match=f"two needs .* GB in float32.*{said}"):
         _ = model.lens
 
