@@ -9,30 +9,32 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import FrameType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from pytest_claims.record.inputs import digest
 
 if TYPE_CHECKING:
-    from pytest_claims.judging import Verdict
     from pytest_claims.record.schema import HeatMap
 
 DEFAULT_LEVEL = 0.95
 
+VerdictT = TypeVar("VerdictT")
+"""The ledger only holds verdicts: `judging`, which makes them, lies above it."""
+
 
 @dataclass
-class Ledger:
+class Ledger(Generic[VerdictT]):
     level: float = DEFAULT_LEVEL
-    verdicts: "list[Verdict]" = field(default_factory=list)
+    verdicts: list[VerdictT] = field(default_factory=list)
     """Every verdict made, used or not, in order."""
     notes: list[str] = field(default_factory=list)
     """Caveats that a reader of the report must see beside the verdict."""
     maps: "list[HeatMap]" = field(default_factory=list)
-    on_truth: "Callable[[Verdict, FrameType], None]" = lambda verdict, frame: None
+    on_truth: Callable[[VerdictT, FrameType], None] = lambda verdict, frame: None
     """Told of each `bool(verdict)`, with the frame that asked."""
 
 
-_open: list[Ledger] = []
+_open: list[Ledger[Any]] = []
 
 files_read: set[tuple[Path, str]] = set()
 """Data files read in this process, at import or in a test, each with its digest at the time."""
@@ -43,12 +45,12 @@ def read(path: Path) -> None:
     files_read.add((path.absolute(), digest(path)))
 
 
-def current() -> Ledger:
+def current() -> Ledger[Any]:
     return _open[-1] if _open else Ledger()
 
 
 @contextmanager
-def opened(ledger: Ledger) -> Iterator[Ledger]:
+def opened(ledger: Ledger[VerdictT]) -> Iterator[Ledger[VerdictT]]:
     _open.append(ledger)
     try:
         yield ledger

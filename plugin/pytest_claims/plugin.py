@@ -11,7 +11,7 @@ from pytest_claims import hookspecs, ledger
 from pytest_claims.declare import claim_of
 from pytest_claims.errors import ClaimsError
 from pytest_claims.ledger import DEFAULT_LEVEL
-from pytest_claims.running.session import Watch
+from pytest_claims.running.session import ClaimsSession
 
 _STARTED = pytest.StashKey[float]()
 
@@ -72,7 +72,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "claim: a test made a claim by pytest_claims.claim")
     started = config.stash.get(_STARTED, time.time())
-    config.pluginmanager.register(Watch(config, started), "claims-watch")
+    config.pluginmanager.register(ClaimsSession(config, started), "claims-session")
     if (level := config.getoption("claims_level")) != DEFAULT_LEVEL:
         # For verdicts made outside any claim, at import or in a shared fixture.
         run = ExitStack()

@@ -3,7 +3,6 @@
 import math
 import re
 import shutil
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -13,7 +12,7 @@ from pytest_claims.record.schema import Point
 from pytest_claims.regression.diff import compare
 from pytest_claims.report import write_report
 from pytest_claims.views import html
-from pytest_claims.views.view_model import Outline
+from pytest_claims.views.view_model import ViewModel
 from tests.record.made import PROMPTS, VALUES, case, check, measurement, not_run, record, showcase
 
 HOSTILE = """<script>alert(1)</script><img src=x>"'|$x$ {{ 7*7 }} &amp;"""
@@ -157,7 +156,7 @@ def test_any_numbers_can_be_drawn(value, low, high, threshold, margin, values):
     made = check(low=low, high=high, threshold=threshold, margin=margin, controls=values)
     made.value, made.series = value, [Point(value=value, low=low, high=high)] * 2
     cases = case(checks=[made], measurements=[measurement(values)])
-    page = html.render(Outline(record(cases), Path(), None))
+    page = html.render(ViewModel(record(cases)))
     assert not re.search(r"(?i)\b(nan|inf|infinity)\b", page)
     assert ('class="estimate"' in page) == (value is not None and math.fabs(value) < 1e15)
 

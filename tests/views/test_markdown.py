@@ -1,5 +1,4 @@
 import xml.etree.ElementTree as ET
-from pathlib import Path
 
 import pytest
 from hypothesis import example, given, settings
@@ -9,14 +8,14 @@ from markdown_it import MarkdownIt
 from pytest_claims.record.schema import Search
 from pytest_claims.regression.diff import compare
 from pytest_claims.views import badge, markdown
-from pytest_claims.views.view_model import Outline
+from pytest_claims.views.view_model import ViewModel
 from tests.record.made import case, not_run, record, showcase
 
 GITHUB = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
 
 def render(made, baseline=None):
-    return markdown.render(Outline(made, Path(), baseline and compare(baseline, made)))
+    return markdown.render(ViewModel(made, baseline and compare(baseline, made)))
 
 
 def shape(text):
@@ -80,12 +79,12 @@ def test_a_search_reports_its_counterexample_or_its_effort():
     ],
 )
 def test_the_badge_says_in_words_what_its_colour_says(other, colour, message):
-    svg = ET.fromstring(badge.render(Outline(record(case(), other), Path(), None)))
+    svg = ET.fromstring(badge.render(ViewModel(record(case(), other))))
     assert svg.find("{*}rect").get("fill") == colour
     assert svg.find("{*}title").text.endswith(message)
 
 
 def test_the_badge_is_not_green_when_nothing_ran_or_something_moved():
-    assert badge.GREEN not in badge.render(Outline(record(not_run()), Path(), None))
+    assert badge.GREEN not in badge.render(ViewModel(record(not_run())))
     moved = compare(record(case(), case("test_gone")), record())
-    assert badge.RED in badge.render(Outline(record(), Path(), moved))
+    assert badge.RED in badge.render(ViewModel(record(), moved))

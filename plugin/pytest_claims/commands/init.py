@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from pytest_claims.errors import ClaimsError
-from pytest_claims.gate.scaffold import starter
+from pytest_claims.gate.scaffold import scaffold
 from pytest_claims.posts.post import Post
 from pytest_claims.record.store import write_atomically
 
@@ -25,7 +25,7 @@ def run(args: Namespace) -> int:
     output: Path = args.output or folder / f"test_{stem}.py"
     if output.exists():
         raise ClaimsError(f"{output} already exists: name a new file with --output")
-    text, claims = starter(post, Path(os.path.relpath(args.post, output.parent)).as_posix())
+    text, claims = scaffold(post, Path(os.path.relpath(args.post, output.parent)).as_posix())
     if not claims:
         print(f"{args.post} has no figures that need a check: quote its claims in {output}")
     write_atomically(output, text.encode())

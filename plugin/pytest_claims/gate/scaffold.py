@@ -59,7 +59,7 @@ class _Skeleton:
     """The figures for which some row has a dash."""
 
 
-def starter(post: Post, path_to_post: str) -> tuple[str, int]:
+def scaffold(post: Post, path_to_post: str) -> tuple[str, int]:
     """The file's text, and the number of claims in it."""
     skeletons: dict[str, _Skeleton] = {}
     for block in post.document.blocks:

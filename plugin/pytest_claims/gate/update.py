@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from decimal import ROUND_HALF_EVEN, Context, Decimal
 
 from pytest_claims.gate.rebind import Placed, place
-from pytest_claims.posts.document import Document, Source
+from pytest_claims.posts.document import Document, SourceFile
 from pytest_claims.posts.figures import Printed
 from pytest_claims.posts.normalise import SUPERSCRIPTS
 from pytest_claims.posts.post import Post
@@ -22,7 +22,7 @@ _EXACT = Context(prec=1000, rounding=ROUND_HALF_EVEN)
 
 @dataclass
 class Rewrite:
-    texts: dict[Source, str] = field(default_factory=dict)
+    texts: dict[SourceFile, str] = field(default_factory=dict)
     """The new text of each file that changes."""
     left: list[str] = field(default_factory=list)
     """What is out of date and needs the author's hand, and why."""
@@ -45,7 +45,7 @@ def rewrite(post: Post, record: Record) -> Rewrite:
         for name, number in entry.figures():
             numbers[number.origin] = number
             used[number.origin] += by_name.get(name, [])
-    edits: dict[Source, list[tuple[int, int, str]]] = defaultdict(list)
+    edits: dict[SourceFile, list[tuple[int, int, str]]] = defaultdict(list)
     for origin, number in sorted(numbers.items()):
         try:
             if (digits := _new_digits(number, used[origin])) is not None:

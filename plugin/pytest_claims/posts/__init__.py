@@ -1,6 +1,6 @@
-"""Posts: reading them, finding a claim's sentence in them, and deciding whether they may go out.
+"""Posts: reading them, and finding their figures and a claim's sentence in them.
 
-readers/ ─ Document ─ search ─ binding ─┬─ running/posts.py   (the test run)
-                         │              ├─ gate, rewrite      (with a record)
-                      sentence          └─ starter            (with no claim yet)
+readers/ ─ Document ─ matcher ─ Post ─┬─ running/posts.py   (the test run)
+                         │            └─ gate/              (with a record, or with no claim yet)
+                      sentence
 """

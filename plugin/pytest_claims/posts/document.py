@@ -21,7 +21,7 @@ _SENTENCE_END = re.compile(
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceFile:
     """One of the post's files, exactly as it is on disk."""
 
     name: str
@@ -76,7 +76,7 @@ class Block:
 
 @dataclass
 class Document:
-    sources: list[Source] = field(default_factory=list)
+    sources: list[SourceFile] = field(default_factory=list)
     """The post's own file, then those that it includes."""
     blocks: list[Block] = field(default_factory=list)
     code: list[Traced] = field(default_factory=list)
@@ -88,7 +88,7 @@ class Document:
     def name(self) -> str:
         return self.sources[0].name
 
-    def source_at(self, origin: int) -> Source:
+    def source_at(self, origin: int) -> SourceFile:
         return self.sources[bisect_right(self.sources, origin, key=lambda s: s.base) - 1]
 
     def line(self, origin: int) -> int:

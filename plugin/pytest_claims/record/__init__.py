@@ -1,1 +1,1 @@
-"""`claims.json`: its format, and reading, writing, comparing and joining records."""
+"""`claims.json`: its format, its inputs, and reading and writing it."""

@@ -7,17 +7,19 @@ from typing import Any, Literal
 from msgspec import Struct
 
 FORMAT = 1
+DIGITS = 7
+"""The significant digits kept of a per-prompt value, which is what float32 holds."""
 
 Status = Literal["supported", "refuted", "inconclusive"]
 Outcome = Literal["supported", "refuted", "inconclusive", "error", "not run"]
 Known = Literal["refuted", "inconclusive"]
 
 
-class Part(Struct, kw_only=True, omit_defaults=True):
+class Section(Struct, kw_only=True, omit_defaults=True):
     """A field that holds its default is left out of the file."""
 
 
-class Point(Part, kw_only=True):
+class Point(Section, kw_only=True):
     """An estimate and its interval. A bound is null where the data set none."""
 
     value: float | None
@@ -27,7 +29,7 @@ class Point(Part, kw_only=True):
     name: str = ""
 
 
-class FigureUse(Part, kw_only=True):
+class FigureUse(Section, kw_only=True):
     """A check's use of a figure that the post prints."""
 
     name: str
@@ -62,7 +64,7 @@ class Check(Point, kw_only=True):
     """Indices into the case's measurements, the measured side's first."""
 
 
-class Measurement(Part, kw_only=True):
+class Measurement(Section, kw_only=True):
     """Per-prompt numbers, and how they were made."""
 
     name: str
@@ -74,7 +76,7 @@ class Measurement(Part, kw_only=True):
     circuit, metric, tokens (a digest of the token ids), dtype, device and engine."""
 
 
-class HeatMap(Part, kw_only=True):
+class HeatMap(Section, kw_only=True):
     title: str
     row_axis: str
     column_axis: str
@@ -85,14 +87,14 @@ class HeatMap(Part, kw_only=True):
     """The value that means "no effect"."""
 
 
-class Search(Part, kw_only=True):
+class Search(Section, kw_only=True):
     """A Hypothesis search for a counterexample."""
 
     tried: int
     counterexample: str | None = None
 
 
-class Variation(Part, kw_only=True):
+class Variation(Section, kw_only=True):
     """The claim's verdict with one choice changed; null where the choice plays no part in it."""
 
     choice: str
@@ -101,7 +103,7 @@ class Variation(Part, kw_only=True):
     message: str = ""
 
 
-class Captured(Part, kw_only=True):
+class Captured(Section, kw_only=True):
     """What the post printed for one `{name}` of the sentence."""
 
     name: str
@@ -111,7 +113,7 @@ class Captured(Part, kw_only=True):
     line: int = 0
 
 
-class Binding(Part, kw_only=True):
+class Binding(Section, kw_only=True):
     """Where a case stands in a post."""
 
     post: str
@@ -121,13 +123,13 @@ class Binding(Part, kw_only=True):
     captured: list[Captured] = []
 
 
-class Environment(Part, kw_only=True):
+class Environment(Section, kw_only=True):
     packages: dict[str, str]
     python: str = ""
     platform: str = ""
 
 
-class Case(Part, kw_only=True):
+class Case(Section, kw_only=True):
     """One test of one claim."""
 
     id: str
@@ -202,7 +204,7 @@ class Case(Part, kw_only=True):
         return [self.measurements[i] for i in check.measurements if 0 <= i < len(self.measurements)]
 
 
-class Waiver(Part, kw_only=True):
+class Waiver(Section, kw_only=True):
     sentence: str
     post: str
     reason: str
@@ -212,7 +214,7 @@ class Waiver(Part, kw_only=True):
     models: list[str] = []
 
 
-class Record(Part, kw_only=True):
+class Record(Section, kw_only=True):
     format: int
     environment: Environment
     level: float = 0.95

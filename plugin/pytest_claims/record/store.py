@@ -13,12 +13,10 @@ from typing import Any
 import msgspec
 
 from pytest_claims.errors import ClaimsError
-from pytest_claims.record.schema import FORMAT, Record
+from pytest_claims.record.schema import DIGITS, FORMAT, Record
 
 NAME = "claims.json"
 MAX_BYTES = 512 * 2**20
-DIGITS = 7
-"""The significant digits kept of a per-prompt value, which is what float32 holds."""
 _DRAFTS = ".writing-"
 
 

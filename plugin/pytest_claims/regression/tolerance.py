@@ -8,8 +8,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from pytest_claims.record.schema import Case, Check, HeatMap, Measurement
-from pytest_claims.record.store import DIGITS
+from pytest_claims.record.schema import DIGITS, Case, Check, HeatMap, Measurement
 
 TOLERANCES = {"float32": (1e-3, 2e-4), "float16": (0.1, 0.01), "bfloat16": (1.0, 0.1)}
 """How far one value and a mean may move, as shares of their scale. Rounding errors mostly cancel in

@@ -21,8 +21,8 @@ from pytest_claims.record.inputs import relative
 from pytest_claims.record.schema import FORMAT, Case, Environment, Known, Record, Waiver
 from pytest_claims.running import asserts
 from pytest_claims.running.files import Inputs
-from pytest_claims.running.redact import Scrubber
-from pytest_claims.running.session import Watch
+from pytest_claims.running.redact import Redactor
+from pytest_claims.running.state import RunState
 
 DESELECTED = "not selected on the command line"
 UNREACHED = "the run stopped before it"
@@ -51,12 +51,12 @@ def case_id(item: pytest.Item) -> str:
 class Collection:
     """The claims of every imported test file, those that the command line dropped included."""
 
-    def __init__(self, session: pytest.Session, watch: Watch) -> None:
+    def __init__(self, session: pytest.Session, state: RunState) -> None:
         self.config = session.config
         self.root = session.config.rootpath
         self._session = session
-        self._watch = watch
-        self._modules = {m.path: m for m in sorted(watch.modules, key=lambda m: m.path)}
+        self._state = state
+        self._modules = {m.path: m for m in sorted(state.modules, key=lambda m: m.path)}
         # Two node ids in one file collect it twice; the selected items are the ones that run.
         found = [item for module in self._modules.values() for item in self._items(module)]
         items = {case_id(item): item for item in [*found, *session.items]}
@@ -73,9 +73,9 @@ class Collection:
         self._require_known_models()
 
     def _items(self, collector: pytest.Collector) -> Iterator[pytest.Item]:
-        if collector not in self._watch.children:  # a class that a node id passed over
+        if collector not in self._state.children:  # a class that a node id passed over
             collector.ihook.pytest_make_collect_report(collector=collector)
-        for node in self._watch.children.get(collector, ()):
+        for node in self._state.children.get(collector, ()):
             if isinstance(node, pytest.Item):
                 yield node
             else:
@@ -84,7 +84,7 @@ class Collection:
     def _require_tests(self) -> None:
         placed = {(item.path, claim.line) for item, claim in self.claims.items()}
         reached = set(map(id, self.claims.values()))
-        broken = {node.path for node in self._watch.uncollected}
+        broken = {node.path for node in self._state.uncollected}
         for path, module in self._modules.items():
             for made in declared_in(module.obj):
                 lost = id(made) not in reached and (path, made.line) not in placed
@@ -121,9 +121,9 @@ class Collection:
                         f"but the claim is about {', '.join(sorted(have)) or 'no model'}"
                     )
 
-    def cases(self, scrubber: Scrubber) -> dict[pytest.Item, Case]:
+    def cases(self, redactor: Redactor) -> dict[pytest.Item, Case]:
         selected = set(self._session.items)
-        cases = {item: scrubber.all_of(self._case(item, item in selected)) for item in self.claims}
+        cases = {item: redactor.all_of(self._case(item, item in selected)) for item in self.claims}
         seen: Counter[str] = Counter()
         positions: Counter[str] = Counter()
         for case in cases.values():
@@ -159,14 +159,14 @@ class Collection:
             case.binding = posts.binding(item, claim)
         return case
 
-    def plan(self, cases: dict[pytest.Item, Case], inputs: Inputs, scrubber: Scrubber) -> Plan:
-        broken = {node.path for node in self._watch.uncollected}
+    def plan(self, cases: dict[pytest.Item, Case], inputs: Inputs, redactor: Redactor) -> Plan:
+        broken = {node.path for node in self._state.uncollected}
         record = Record(
             format=FORMAT,
             environment=_environment(self.config),
             level=self.config.getoption("claims_level"),
             claims=list(cases.values()),
-            waivers=[scrubber.all_of(waiver) for waiver in self._waivers()],
+            waivers=[redactor.all_of(waiver) for waiver in self._waivers()],
             inputs=self._inputs(inputs),
             collected=sorted(relative(path, self.root) for path in self._modules.keys() - broken),
             uncollected=sorted(relative(path, self.root) for path in broken),
@@ -197,7 +197,7 @@ class Collection:
         plugins = (getattr(p, "__file__", None) for p in self.config.pluginmanager.get_plugins())
         conftests = {Path(p) for p in plugins if isinstance(p, str) and p.endswith("conftest.py")}
         theirs = {c for c in conftests if any(file.is_relative_to(c.parent) for file in files)}
-        tests = {*self._modules, *(node.path for node in self._watch.uncollected)}
+        tests = {*self._modules, *(node.path for node in self._state.uncollected)}
         others = {path for path in tests | conftests if path.is_file()}
         return inputs.at_collection(files | theirs, others)
 

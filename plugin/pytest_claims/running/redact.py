@@ -24,7 +24,7 @@ _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+(?=>)")
 _QUOTED = {"sentence", "captured", "rows", "samples"}
 
 
-class Scrubber:
+class Redactor:
     def __init__(self, root: Path) -> None:
         self._secrets = [
             value

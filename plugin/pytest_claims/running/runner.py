@@ -18,8 +18,8 @@ from pytest_claims.running import assert_lint, failure_text
 from pytest_claims.running.collection import Collection, Result, case_id
 from pytest_claims.running.files import Inputs
 from pytest_claims.running.outcome import Attempt, Ending, mishap
-from pytest_claims.running.redact import Scrubber
-from pytest_claims.running.session import RESULT, SHARED_ERROR, UNAVAILABLE
+from pytest_claims.running.redact import Redactor
+from pytest_claims.running.state import RESULT, SHARED_ERROR, UNAVAILABLE
 
 __tracebackhide__ = True
 
@@ -46,10 +46,10 @@ class Runner:
             )
         self._root = collection.root
         self._level = collection.config.getoption("claims_level")
-        self._scrubber = Scrubber(self._root)
+        self._redactor = Redactor(self._root)
         self._inputs = Inputs(self._root, started)
-        cases = collection.cases(self._scrubber)
-        plan = collection.plan(cases, self._inputs, self._scrubber)
+        cases = collection.cases(self._redactor)
+        plan = collection.plan(cases, self._inputs, self._redactor)
         self.plan = msgspec.json.encode(plan).decode()
         self._planned = {
             case_id(item): (collection.claims[item], collection.subjects[item], case)
@@ -141,7 +141,7 @@ class Runner:
         if (now := self._now) is None:
             return report
         # A library's log can hold the URL that it was given, password and all.
-        report.sections = [(t, self._scrubber.text(s, quoted=True)) for t, s in report.sections]
+        report.sections = [(t, self._redactor.text(s, quoted=True)) for t, s in report.sections]
         error = call.excinfo.value if call.excinfo else None
         if report.skipped and now.subject.left_out:
             now.ended = True
@@ -180,7 +180,7 @@ class Runner:
         elif error and (ending.is_bug or item.config.getoption("fulltrace")):
             report.sections.append(("claim", case.sentence))
             traceback = report.longreprtext
-            if (clean := self._scrubber.text(traceback, quoted=True)) != traceback:
+            if (clean := self._redactor.text(traceback, quoted=True)) != traceback:
                 report.longrepr = clean
         else:
             report.outcome, report.longrepr = (
@@ -215,9 +215,9 @@ class Runner:
         )
         case.search, case.maps = attempt.search, attempt.ledger.maps
         case.notes = list(dict.fromkeys(attempt.ledger.notes))
-        now.case = self._scrubber.all_of(case)
+        now.case = self._redactor.all_of(case)
         for key in samples.keys() - self._samples_sent:
-            now.samples[key] = [self._scrubber.text(text, quoted=True) for text in samples[key]]
+            now.samples[key] = [self._redactor.text(text, quoted=True) for text in samples[key]]
         self._samples_sent.update(samples)
         return True
 

@@ -3,47 +3,20 @@
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pytest
 
 from pytest_claims.declare import Claim, declared_in, marks_of
 from pytest_claims.errors import ClaimsError
-
-if TYPE_CHECKING:
-    from pytest_claims.record.schema import Record
-
-Node = pytest.Item | pytest.Collector
-
-PLAN = "claims_plan"
-"""The key under which an xdist worker hands its plan to the controller, which collects nothing."""
-
-SKIPPED = "claims_skipped"
-"""The key under which it hands over the claims files that skipped themselves at import."""
-
-RESULT = "claims_result"
-"""The attribute of a test report that carries a case's result, as JSON."""
-
-SHARED_ERROR = "claims_error"
-"""The attribute of a test report with a message that is printed once, however many cases fail."""
-
-UNAVAILABLE = "claims_unavailable"
-"""The attribute of a test report that is true when the case could not get its model."""
+from pytest_claims.running.state import PLAN, RESULT, SKIPPED, RunState
 
 
-class Watch:
+class ClaimsSession:
     def __init__(self, config: pytest.Config, started: float) -> None:
         self.config = config
-        self.started = started
-        self.imported: set[pytest.Collector] = set()
-        self.children: dict[pytest.Collector, list[Node]] = {}
-        self.uncollected: list[pytest.Collector] = []
+        self.state = RunState(config, started)
         self._skipped: list[Path] = []
-        self.skipped_files: set[str] = set()
-        self.plans: list[str] = []
-        self.reports: list[pytest.TestReport] = []
-        self.interrupted = False
-        self.baseline: Record | None = None
 
     @property
     def _in_worker(self) -> bool:
@@ -53,21 +26,6 @@ class Watch:
     def _dry(self) -> bool:
         options = ("collectonly", "setuponly", "showfixtures", "show_fixtures_per_test")
         return any(self.config.getoption(option, False) for option in options)
-
-    @property
-    def modules(self) -> list[pytest.Module]:
-        """The test files that were imported. --lf reports the others as empty, unread."""
-        return [n for n in self.children if isinstance(n, pytest.Module) and n in self.imported]
-
-    @property
-    def has_results(self) -> bool:
-        return any(hasattr(report, RESULT) for report in self.reports)
-
-    @property
-    def report_folder(self) -> Path:
-        folder: Path | None = self.config.getoption("claims_report")
-        start = self.config.invocation_params.dir
-        return start / folder if folder else self.config.rootpath / "reports" / "latest"
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self) -> None:
@@ -80,7 +38,7 @@ class Watch:
         from pytest_claims.record import store
         from pytest_claims.regression import diff
 
-        report = self.report_folder.resolve()
+        report = self.state.report_folder.resolve()
         if folder.resolve() in (report, report / store.NAME):
             raise pytest.UsageError(
                 f"this run would overwrite its own baseline, {folder}, and so accept whatever "
@@ -88,11 +46,11 @@ class Watch:
             )
         with _as_usage_error():
             diff.check_tolerance(tolerance)
-            self.baseline = store.load(folder)
+            self.state.baseline = store.load(folder)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_pycollect_makeitem(self, collector: pytest.Collector) -> None:
-        self.imported.add(collector)
+        self.state.imported.add(collector)
 
     # Innermost, so as to see a file's tests before --lf drops those that passed.
     @pytest.hookimpl(wrapper=True, trylast=True)
@@ -101,11 +59,11 @@ class Watch:
     ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
         report = yield
         if not report.passed:
-            self.uncollected.append(collector)
+            self.state.uncollected.append(collector)
             if report.skipped:
                 self._skipped.append(collector.path)
         elif isinstance(collector, pytest.Module | pytest.Class):
-            self.children[collector] = list(report.result)
+            self.state.children[collector] = list(report.result)
         return report
 
     def pytest_exception_interact(self, call: pytest.CallInfo[Any], report: Any) -> None:
@@ -122,46 +80,45 @@ class Watch:
         if self._skipped and (selected or not (option.keyword or option.markexpr)):
             from pytest_claims.running.files import claims_files
 
-            self.skipped_files = claims_files(self._skipped, self.config.rootpath)
-            getattr(self.config, "workeroutput", {})[SKIPPED] = sorted(self.skipped_files)
-        declared = (
-            isinstance(made, Claim) for module in self.modules for made in declared_in(module.obj)
-        )
-        if not selected and not any(declared):
+            self.state.skipped_files = claims_files(self._skipped, self.config.rootpath)
+            getattr(self.config, "workeroutput", {})[SKIPPED] = sorted(self.state.skipped_files)
+        declared = (made for module in self.state.modules for made in declared_in(module.obj))
+        if not selected and not any(isinstance(made, Claim) for made in declared):
             return
         from pytest_claims.running.collection import Collection
 
         with _as_usage_error():
-            collection = Collection(session, self)
+            collection = Collection(session, self.state)
             if self._dry or not selected:
                 return
             from pytest_claims.running.runner import Runner
 
-            runner = Runner(collection, self.started)
+            runner = Runner(collection, self.state.started)
         self.config.pluginmanager.register(runner, "claims-runner")
-        self.plans.append(runner.plan)
+        self.state.plans.append(runner.plan)
         getattr(self.config, "workeroutput", {})[PLAN] = runner.plan
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
         output = getattr(node, "workeroutput", {})
-        self.skipped_files.update(output.get(SKIPPED, ()))
+        self.state.skipped_files.update(output.get(SKIPPED, ()))
         if plan := output.get(PLAN):
-            self.plans.append(plan)
+            self.state.plans.append(plan)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.failed or hasattr(report, RESULT):
-            self.reports.append(report)
+            self.state.reports.append(report)
 
     def pytest_keyboard_interrupt(self) -> None:
-        self.interrupted = True
+        self.state.interrupted = True
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        has_claims = self.plans or self.baseline or self.skipped_files or self.has_results
+        state = self.state
+        has_claims = state.plans or state.baseline or state.skipped_files or state.has_results
         if has_claims and not self._in_worker and not self._dry:
             from pytest_claims.running.summary import conclude
 
-            conclude(session, self)
+            conclude(session, self.state)
 
 
 @contextmanager

@@ -15,8 +15,8 @@ from pytest_claims.regression.diff import compare
 from pytest_claims.report import write_report
 from pytest_claims.running.collection import Plan, Result
 from pytest_claims.running.files import join
-from pytest_claims.running.redact import Scrubber
-from pytest_claims.running.session import RESULT, SHARED_ERROR, UNAVAILABLE, Watch
+from pytest_claims.running.redact import Redactor
+from pytest_claims.running.state import RESULT, SHARED_ERROR, UNAVAILABLE, RunState
 from pytest_claims.views import diff_text, formatting, terminal
 
 KEPT = "The last record is as it was."
@@ -70,32 +70,32 @@ def _each_error_once(
     return {kind: [r for r in reports if id(r) in shown] for kind, reports in failures.items()}
 
 
-def conclude(session: pytest.Session, watch: Watch) -> None:
+def conclude(session: pytest.Session, state: RunState) -> None:
     summary = Summary()
     session.config.pluginmanager.register(summary, "claims-summary")
-    for name in sorted(watch.skipped_files):
+    for name in sorted(state.skipped_files):
         summary.fail(
             f"The run fails: {name} skipped itself at import, so its claims were not checked. "
             "Install what it needs, or leave it out with --ignore."
         )
     # xdist and --stepwise stop a run at a failure by interrupting it.
-    stopped = watch.interrupted and not (session.shouldfail or session.shouldstop)
+    stopped = state.interrupted and not (session.shouldfail or session.shouldstop)
     if stopped or session.exitstatus == pytest.ExitCode.INTERNAL_ERROR:
         summary.fail(f"The run was cut short, so no record was written. {KEPT}")
-    elif record := _record(watch):
+    elif record := _record(state):
         summary.record = record
         _judge(record, summary)
-        if _would_only_destroy(record, watch):
+        if _would_only_destroy(record, state):
             summary.fail(f"Nothing could be measured. {KEPT}")
         else:
             try:
-                _write(record, watch, summary)
+                _write(record, state, summary)
             except KeyboardInterrupt:
                 stopped = True
                 summary.fail("Writing the report was cut short: run the claims again.")
-    elif watch.has_results:
+    elif state.has_results:
         summary.fail(f"Every worker crashed, so no record was written. {KEPT}")
-    elif watch.baseline:
+    elif state.baseline:
         summary.fail("No claim ran, so nothing was compared with the baseline.")
     else:
         summary.fail(f"No claim ran. {KEPT}")
@@ -105,17 +105,17 @@ def conclude(session: pytest.Session, watch: Watch) -> None:
         )
 
 
-def _record(watch: Watch) -> Record | None:
+def _record(state: RunState) -> Record | None:
     """The plan with each result in the place of its case; None if no case has one."""
-    if not watch.plans:
+    if not state.plans:
         return None
-    plan, *others = (msgspec.json.decode(text, type=Plan) for text in watch.plans)
-    record, scrubber = plan.record, Scrubber(watch.config.rootpath)
+    plan, *others = (msgspec.json.decode(text, type=Plan) for text in state.plans)
+    record, redactor = plan.record, Redactor(state.config.rootpath)
     for other in others:
         join(record.inputs, other.record.inputs.items())
     planned = {case.id: case for case in record.claims}
     ended: dict[str, Case] = {}
-    for report in watch.reports:
+    for report in state.reports:
         if hasattr(report, RESULT):
             result = msgspec.json.decode(getattr(report, RESULT), type=Result)
             join(record.inputs, result.inputs.items())
@@ -123,7 +123,7 @@ def _record(watch: Watch) -> Record | None:
             if result.case.id not in ended or ended[result.case.id].accepted:  # run twice
                 ended[result.case.id] = result.case
     # A failure that the runner never saw, such as a worker's crash, must not leave a pass behind.
-    for report in watch.reports:
+    for report in state.reports:
         ungrouped = report.nodeid.rpartition("@")[0]  # xdist adds its group to a crashed test
         name = plan.selected.get(report.nodeid) or plan.selected.get(ungrouped)
         case = ended.get(name or "")
@@ -131,7 +131,7 @@ def _record(watch: Watch) -> Record | None:
             ended[name] = msgspec.structs.replace(
                 case or planned[name],
                 verdict="error",
-                message=scrubber.text(formatting.clip(report.longreprtext, 500)),
+                message=redactor.text(formatting.clip(report.longreprtext, 500)),
                 as_known=False,
                 left_out=False,
             )
@@ -152,24 +152,24 @@ def _judge(record: Record, summary: Summary) -> None:
         summary.say(f"{name} was edited during the run: the gate will want a new one.")
 
 
-def _would_only_destroy(record: Record, watch: Watch) -> bool:
+def _would_only_destroy(record: Record, state: RunState) -> bool:
     """Whether a wrong --model, or a hub that is down, would put no result in a record's place."""
-    unavailable = any(getattr(report, UNAVAILABLE, False) for report in watch.reports)
-    return (watch.report_folder / store.NAME).exists() and all(
+    unavailable = any(getattr(report, UNAVAILABLE, False) for report in state.reports)
+    return (state.report_folder / store.NAME).exists() and all(
         case.left_out or (unavailable and case.verdict in ("error", "not run"))
         for case in record.claims
     )
 
 
-def _write(record: Record, watch: Watch, summary: Summary) -> None:
-    config, compared = watch.config, None
-    if watch.baseline:
-        compared = compare(watch.baseline, record, tolerance=config.getoption("claims_tolerance"))
+def _write(record: Record, state: RunState, summary: Summary) -> None:
+    config, compared = state.config, None
+    if state.baseline:
+        compared = compare(state.baseline, record, tolerance=config.getoption("claims_tolerance"))
         *details, result = diff_text.lines(compared)
         for line in details:
             summary.say(line)
         (summary.fail if compared.moved else summary.say)(f"Against the baseline: {result}")
-    folder = watch.report_folder
+    folder = state.report_folder
     try:
         write_report(record, folder, root=config.rootpath, comparison=compared)
     except ClaimsError as error:

@@ -8,15 +8,15 @@ from pytest_claims.record.schema import Case, Environment, HeatMap, Variation
 from pytest_claims.views import forests, plots
 from pytest_claims.views.details import details
 from pytest_claims.views.templating import MARKUP
-from pytest_claims.views.view_model import Outline
+from pytest_claims.views.view_model import ViewModel
 
 
-def render(outline: Outline) -> str:
+def render(view_model: ViewModel) -> str:
     return MARKUP.get_template("claims.html.jinja").render(
-        outline=outline,
-        record=outline.record,
-        environments=_environments(outline),
-        grid=_grid(outline.cases),
+        view_model=view_model,
+        record=view_model.record,
+        environments=_environments(view_model),
+        grid=_grid(view_model.cases),
         anchor=_anchor,
         shade=_shade,
         details=details,
@@ -30,11 +30,11 @@ def _anchor(name: str) -> str:
     return "c" + hashlib.sha256(name.encode(errors="replace")).hexdigest()[:10]
 
 
-def _environments(outline: Outline) -> list[tuple[Environment, list[Case]]]:
+def _environments(view_model: ViewModel) -> list[tuple[Environment, list[Case]]]:
     found: dict[str, tuple[Environment, list[Case]]] = {}
-    for case in outline.cases:
+    for case in view_model.cases:
         if case.ran:
-            environment = outline.record.environment_of(case)
+            environment = view_model.record.environment_of(case)
             found.setdefault(repr(environment), (environment, []))[1].append(case)
     return list(found.values())
 

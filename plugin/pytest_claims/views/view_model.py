@@ -1,12 +1,11 @@
 """A record arranged for reading: cases under their claims, and the gate's word on each post."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pytest_claims.errors import ClaimsError
 from pytest_claims.record.schema import Case, Record
 from pytest_claims.regression.diff import Comparison
 from pytest_claims.views import formatting
@@ -16,7 +15,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Claim:
+class ClaimView:
     cases: list[Case]
 
     @property
@@ -29,7 +28,7 @@ class Claim:
 
 
 @dataclass(frozen=True)
-class Post:
+class PostView:
     path: str
     decision: "Decision | None"
     problem: str = ""
@@ -41,18 +40,18 @@ class Post:
 
 
 @dataclass(frozen=True)
-class Outline:
+class ViewModel:
     record: Record
-    root: Path
-    comparison: Comparison | None
+    comparison: Comparison | None = None
+    posts: Sequence[PostView] = ()
 
     @cached_property
-    def claims(self) -> list[Claim]:
+    def claims(self) -> list[ClaimView]:
         """In the order of their files and lines, whatever order they ran in."""
         by_function = defaultdict(list)
         for case in sorted(self.record.claims, key=_place):
             by_function[case.function].append(case)
-        return [Claim(cases) for cases in by_function.values()]
+        return [ClaimView(cases) for cases in by_function.values()]
 
     @cached_property
     def cases(self) -> list[Case]:
@@ -65,21 +64,6 @@ class Outline:
     @cached_property
     def unexpected(self) -> list[Case]:
         return [case for case in self.cases if case.fails_the_run]
-
-    @cached_property
-    def posts(self) -> list[Post]:
-        if not self.record.waivers and not any(case.binding for case in self.cases):
-            return []
-        from pytest_claims.gate.decide import decide, posts_of  # Parsers are slow to import.
-
-        posts = []
-        for path in posts_of(self.record):
-            try:
-                posts.append(Post(path, decide(path, self.record, self.root)))
-            except ClaimsError as error:
-                # People publish the report, so it must not name their folders.
-                posts.append(Post(path, None, str(error).replace(str(self.root), ".")))
-        return posts
 
 
 def _place(case: Case) -> tuple[str, int, int, str]:

@@ -1,6 +1,6 @@
 """Read a post of any format into a `Document`.
 
-Each module has `read(text, page)`, which tells a `Page` what a reader of the post would see.
+Each module has `read(text, builder)`, which tells a `Builder` what a reader of the post would see.
 """
 
 from importlib import import_module
@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from pytest_claims.errors import ClaimsError
 from pytest_claims.posts.document import Document
-from pytest_claims.posts.readers.builder import MAX_BYTES, MAX_DEPTH, Page, with_newlines
+from pytest_claims.posts.readers.builder import MAX_BYTES, MAX_DEPTH, Builder, with_newlines
 
 READERS = {
     "markdown": ".md .markdown .mdown .qmd .rmd",
@@ -25,16 +25,16 @@ def read(post: str, root: Path) -> Document:
     """Read the post at this path from the root. A suffix that no reader claims is plain text."""
     suffix = PurePosixPath(post).suffix.lower()
     reader = next((name for name in READERS if suffix in READERS[name].split()), "plain")
-    page = Page(root)
+    builder = Builder(root)
     if reader == "notebook":  # Mostly pictures, which nobody reads.
-        text = page.open(post, MAX_NOTEBOOK_BYTES)
+        text = builder.open(post, MAX_NOTEBOOK_BYTES)
     else:
-        text = with_newlines(page.open(post, MAX_BYTES))
-        page.document.code.append(text)
+        text = with_newlines(builder.open(post, MAX_BYTES))
+        builder.document.code.append(text)
     try:
-        import_module(f"{__name__}.{reader}").read(text, page)
+        import_module(f"{__name__}.{reader}").read(text, builder)
     except RecursionError:
         raise ClaimsError(
             f"{post} nests its markup more than {MAX_DEPTH} deep: look for something left open"
         ) from None
-    return page.finish()
+    return builder.finish()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pytest_claims.errors import ClaimsError
 from pytest_claims.posts import nonfigures
-from pytest_claims.posts.document import CELL_BREAK, Block, Document, Kind, Source
+from pytest_claims.posts.document import CELL_BREAK, Block, Document, Kind, SourceFile
 from pytest_claims.posts.figures import numbers_in
 from pytest_claims.posts.normalise import tidy
 from pytest_claims.posts.source_map import Traced
@@ -54,7 +54,7 @@ class _Flow:
     asides: list[Block] = field(default_factory=list)
 
 
-class Page:
+class Builder:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.document = Document()
@@ -80,7 +80,7 @@ class Page:
             raise _not_utf8(name, data, data.index(0))
         sources = self.document.sources
         base = sources[-1].base + len(sources[-1].text) + 1 if sources else 0
-        sources.append(Source(name, text, base))
+        sources.append(SourceFile(name, text, base))
         return Traced.of(text, base)[text.startswith("\ufeff") :]
 
     def refusal(self, at: Traced, problem: str) -> ClaimsError:

@@ -4,7 +4,7 @@ import re
 from html import unescape
 from html.parser import HTMLParser
 
-from pytest_claims.posts.readers.builder import Page
+from pytest_claims.posts.readers.builder import Builder
 from pytest_claims.posts.source_map import Traced
 
 HIDDEN = {"script", "style", "pre", "template", "annotation"}
@@ -28,19 +28,19 @@ def without_entities(text: Traced) -> Traced:
     return text.sub(_ENTITY, lambda found: unescape(found[0]))
 
 
-def note_attributes(tag: Traced, page: Page) -> None:
+def note_attributes(tag: Traced, builder: Builder) -> None:
     """Put on the page the attributes of a tag that a reader is shown, such as `alt`."""
     described = _DESCRIPTION.search(tag.text)
     for found in _ATTRIBUTE.finditer(tag.text):
         if _SHOWN.fullmatch(found[1]) or (described and found[1] == "content"):
-            page.note(without_entities(tag.group(found, found.lastindex or 0)))
+            builder.note(without_entities(tag.group(found, found.lastindex or 0)))
 
 
 class Elements:
     """Turns a stream of tags and text into a page. A tag need not be closed."""
 
-    def __init__(self, page: Page) -> None:
-        self.page = page
+    def __init__(self, builder: Builder) -> None:
+        self.builder = builder
         self.hidden_by = ""
         self.in_row = False
         self._in_code = self._in_head = self._has_data = False
@@ -52,12 +52,12 @@ class Elements:
         if tag in HIDDEN:
             self.hidden_by = tag
         elif tag in HEADINGS:
-            self.page.block("heading")
+            self.builder.block("heading")
         elif tag == "table":
-            self.page.open_table()
+            self.builder.open_table()
             self.in_row = self._in_head = False
         elif tag in ("td", "th"):
-            self.page.cell()
+            self.builder.cell()
             self._has_data |= tag == "td"
         self.in_row |= tag in ("tr", "td", "th")
         self._in_head |= tag == "thead"
@@ -69,28 +69,28 @@ class Elements:
             return
         if tag == "table":
             self._boundary("tbody")
-            self.page.close_table()
+            self.builder.close_table()
         else:
             self._boundary(tag)
         self._in_code &= tag not in _CODE
 
     def text(self, text: Traced, *, code: bool = False) -> None:
         if not self.hidden_by:
-            self.page.add(text, code=code or self._in_code)
+            self.builder.add(text, code=code or self._in_code)
 
     def _boundary(self, tag: str) -> None:
         if tag in ("tr", "thead", "tbody", "tfoot"):
             if self.in_row:
-                self.page.end_row(header=self._in_head or not self._has_data)
+                self.builder.end_row(header=self._in_head or not self._has_data)
             self.in_row = self._has_data = False
             self._in_head &= tag == "tr"
         elif tag in BLOCKS or tag == "pre":
-            self.page.block()
+            self.builder.block()
             self._in_code = False
         elif tag == "br":
-            self.page.space()
+            self.builder.space()
         else:
-            self.page.edge()
+            self.builder.edge()
 
 
 class _Scanner(HTMLParser):
@@ -138,7 +138,7 @@ def read_fragment(text: Traced, elements: Elements) -> None:
         if kind == "text":
             elements.text(without_entities(piece))
         elif kind == "comment":
-            elements.page.comment(piece)
+            elements.builder.comment(piece)
         if kind in ("start", "empty"):
             if tag == "sup":
                 elements.text(piece.shown_as("^"))
@@ -146,10 +146,10 @@ def read_fragment(text: Traced, elements: Elements) -> None:
                 elements.hidden_by = tag  # KaTeX draws the formula a second time, for the eye.
             elements.start(tag)
             if not elements.hidden_by:
-                note_attributes(piece, elements.page)
+                note_attributes(piece, elements.builder)
         if kind in ("end", "empty"):
             elements.end(tag)
 
 
-def read(text: Traced, page: Page) -> None:
-    read_fragment(text, Elements(page))
+def read(text: Traced, builder: Builder) -> None:
+    read_fragment(text, Elements(builder))

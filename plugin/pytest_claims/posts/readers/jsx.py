@@ -6,7 +6,7 @@ import tree_sitter_typescript
 from tree_sitter import Node
 
 from pytest_claims.posts.readers import html
-from pytest_claims.posts.readers.builder import MAX_DEPTH, UNKNOWN, Page
+from pytest_claims.posts.readers.builder import MAX_DEPTH, UNKNOWN, Builder
 from pytest_claims.posts.readers.syntax import Tree, unescaped
 from pytest_claims.posts.source_map import Traced
 
@@ -67,18 +67,18 @@ def element_name(written: str, *, in_row: bool = False) -> str:
     return _COMPONENTS.get(name, name)
 
 
-def read(text: Traced, page: Page) -> None:
-    walk = _Walk(Tree(text, tree_sitter_typescript.language_tsx()), page)
+def read(text: Traced, builder: Builder) -> None:
+    walk = _Walk(Tree(text, tree_sitter_typescript.language_tsx()), builder)
     walk.check_syntax()
-    with page.aside():
+    with builder.aside():
         walk.code(walk.tree.root, data=True)
 
 
 class _Walk:
-    def __init__(self, tree: Tree, page: Page) -> None:
+    def __init__(self, tree: Tree, builder: Builder) -> None:
         self.tree = tree
-        self.page = page
-        self.elements = html.Elements(page)
+        self.builder = builder
+        self.elements = html.Elements(builder)
 
     def check_syntax(self) -> None:
         """Note the comments, and refuse a file where a syntax error could hide a figure."""
@@ -88,9 +88,9 @@ class _Walk:
             if depth > 2 * MAX_DEPTH:  # An element and its expression are a level each.
                 raise RecursionError
             if node.type == "comment":
-                self.page.comment(self.tree.source(node))
+                self.builder.comment(self.tree.source(node))
             elif node.is_error and _RESULT.search((source := self.tree.source(node)).text):
-                raise self.page.refusal(
+                raise self.builder.refusal(
                     source, "this does not parse as JSX: look for an open tag, or a bare < > { or }"
                 )
             pending += [(child, depth + 1) for child in reversed(node.named_children)]
@@ -99,17 +99,17 @@ class _Walk:
         """Find what a reader may be shown. `data` says whether a number here would count."""
         kind = node.type
         if kind in _ELEMENTS:
-            with self.page.aside():
+            with self.builder.aside():
                 self._element(node, inline=False)
         elif kind in _STRINGS:
-            with self.page.aside():
+            with self.builder.aside():
                 self._string(node)
         elif kind in _NAMED:
             key, value = node.child_by_field_name(_NAMED[kind]), node.child_by_field_name("value")
             if key and value:
                 self._named(self._key(key), value, data=data or kind != "pair")
         elif data and (shown := self._number(node) or self._array(node)):
-            self.page.note(Traced.join([name, shown], ": ") if name else shown, "data")
+            self.builder.note(Traced.join([name, shown], ": ") if name else shown, "data")
         elif kind == "object":
             self._object(node, data=data)
         elif kind != "import_statement" and not self._is_stylesheet(node):
@@ -142,7 +142,7 @@ class _Walk:
                     fields[pair] = Traced.join([key, shown], ": ")
                     counts |= number is not None
         if counts:
-            self.page.note(Traced.join(fields.values(), ", "), "data")
+            self.builder.note(Traced.join(fields.values(), ", "), "data")
         for child in node.named_children:
             if not (counts and child in fields):
                 self.code(child, data=data)
@@ -180,7 +180,7 @@ class _Walk:
                 done = child.end_byte
         text = unescaped(self.tree.cut(done, node.end_byte - 1))
         if re.search(r"<(?:br|/[a-z]{1,10}[1-6]?) ?/?>", text.text):
-            html.read_fragment(text, html.Elements(self.page))
+            html.read_fragment(text, html.Elements(self.builder))
         else:
             self.elements.text(text)
 
@@ -192,11 +192,11 @@ class _Walk:
         if name[:1].isupper() and tag in ("title", "text"):
             tag = "span" if inline else "p"
         if tag in html.HIDDEN:
-            self.page.block()
+            self.builder.block()
             return
         apart = not inline and name[:1].isupper() and tag not in html.TABLE_PARTS
         if apart:
-            self.page.block()
+            self.builder.block()
         if tag == "sup":
             self.elements.text(self.tree.source(opening).shown_as("^"))
         for attribute in opening.children_by_field_name("attribute"):
@@ -206,7 +206,7 @@ class _Walk:
             self._children(node.children)
         self.elements.end(tag)
         if apart:
-            self.page.block()
+            self.builder.block()
 
     def _attribute(self, node: Node, *, data: bool, inline: bool) -> None:
         if node.type != "jsx_attribute" or node.named_child_count < 2:
@@ -222,7 +222,7 @@ class _Walk:
         if key.text == "math" and inline:
             self.elements.text(text)
         elif data and not _STYLING.fullmatch(key.text) and not _LAYOUT.fullmatch(key.text):
-            self.page.note(text, "heading" if key.text == "title" else "text")
+            self.builder.note(text, "heading" if key.text == "title" else "text")
 
     def _children(self, children: list[Node]) -> None:
         in_prose = any(
@@ -247,6 +247,6 @@ class _Walk:
                 self.elements.text(number)
             elif node.type != "comment":
                 self.elements.text(self.tree.source(node).shown_as(UNKNOWN))
-                outer, self.elements = self.elements, html.Elements(self.page)
+                outer, self.elements = self.elements, html.Elements(self.builder)
                 self.code(node, data=True)
                 self.elements = outer

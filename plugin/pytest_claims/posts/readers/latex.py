@@ -7,7 +7,7 @@ from typing import Any
 from pylatexenc import latex2text, latexwalker, macrospec
 
 from pytest_claims.posts.document import CAPTION_BELOW
-from pytest_claims.posts.readers.builder import MAX_DEPTH, UNKNOWN, Page
+from pytest_claims.posts.readers.builder import MAX_DEPTH, UNKNOWN, Builder
 from pytest_claims.posts.readers.tex_macros import Expander, group_at
 from pytest_claims.posts.source_map import Traced
 
@@ -71,15 +71,15 @@ _TITLE = re.compile(r"\\(?:title|abstract)\b(?:\[[^\]]{0,200}\])?")
 _BARE_PERCENT = re.compile(r"(?<!\\)(?=%)")
 
 
-def read(text: Traced, page: Page) -> None:
-    text = Expander(page).expand(text)
+def read(text: Traced, builder: Builder) -> None:
+    text = Expander(builder).expand(text)
     start = text.text.find(r"\begin{document}")
     if start >= 0:
         preamble, done = text[:start], 0
         while found := _TITLE.search(preamble.text, done):
             title, done = group_at(preamble, found.end()) or (text[:0], found.end())
-            with page.aside("heading"):
-                _Walk(title, page).run(maths=False)
+            with builder.aside("heading"):
+                _Walk(title, builder).run(maths=False)
         end = text.text.rfind(r"\end{document}")
         text = text[start + len(r"\begin{document}") : end if end > start else None]
 
@@ -89,11 +89,11 @@ def read(text: Traced, page: Page) -> None:
         shown = [code.group(part, 1) for part in _DRAWN.finditer(code.text)]
         return Traced.join([code.shown_as(" "), *shown, code.shown_as(" ")], "\n\n")
 
-    _Walk(text.sub(_DRAWING, drawing).sub(_TRIM, "").sub(_LENGTH, ""), page).run(maths=False)
+    _Walk(text.sub(_DRAWING, drawing).sub(_TRIM, "").sub(_LENGTH, ""), builder).run(maths=False)
 
 
-def read_maths(text: Traced, page: Page) -> None:
-    _Walk(text.sub(_BARE_PERCENT, "\\"), page).run(maths=True)
+def read_maths(text: Traced, builder: Builder) -> None:
+    _Walk(text.sub(_BARE_PERCENT, "\\"), builder).run(maths=True)
 
 
 @cache
@@ -145,9 +145,9 @@ class _Parser(latexwalker.LatexWalker):  # type: ignore[misc]
 
 
 class _Walk:
-    def __init__(self, text: Traced, page: Page) -> None:
+    def __init__(self, text: Traced, builder: Builder) -> None:
         self.text = text.sub(_THIN_THOUSANDS, ",")
-        self.page = page
+        self.builder = builder
         self.depth = self.tables = 0
         self.in_table = self.in_code = self.under_table = False
 
@@ -158,7 +158,7 @@ class _Walk:
         except (latexwalker.LatexWalkerError, AttributeError, IndexError, TypeError) as error:
             at = self.text[getattr(error, "pos", None) or 0 :]
             problem = "this does not parse as LaTeX: look for a missing argument or brace"
-            raise self.page.refusal(at or self.text, problem) from None
+            raise self.builder.refusal(at or self.text, problem) from None
         for node in nodes:
             self._node(node, maths)
 
@@ -182,7 +182,7 @@ class _Walk:
             self._nodes(node.nodelist, maths)
             self.in_table = in_table
         elif isinstance(node, latexwalker.LatexMathNode):
-            self.page.edge()
+            self.builder.edge()
             self._nodes(node.nodelist, True)
         elif isinstance(node, latexwalker.LatexEnvironmentNode):
             self._environment(node, maths)
@@ -190,35 +190,35 @@ class _Walk:
             self._macro(node, maths)
         elif isinstance(node, latexwalker.LatexSpecialsNode):
             if node.specials_chars == "&" and self.in_table:
-                self.page.cell()
+                self.builder.cell()
             else:
-                self.page.add(self._source(node).shown_as(" " if node.len == 1 else '"'))
+                self.builder.add(self._source(node).shown_as(" " if node.len == 1 else '"'))
 
     def _characters(self, text: Traced, maths: bool) -> None:
         if maths:
-            self.page.add(text.sub(_SPACE, ""))
+            self.builder.add(text.sub(_SPACE, ""))
             return
         text, done = text.shown_as(text.text.replace("`", "‘")), 0
         for found in _PARAGRAPH.finditer(text.text):
-            self.page.add(text[done : found.start()], code=self.in_code)
-            self.page.block()
+            self.builder.add(text[done : found.start()], code=self.in_code)
+            self.builder.block()
             done = found.end()
-        self.page.add(text[done:], code=self.in_code)
+        self.builder.add(text[done:], code=self.in_code)
 
     def _environment(self, node: Any, maths: bool) -> None:
         name = node.environmentname
         outer, self.in_table = self.in_table, name in _TABLES and not self.tables
         if self.in_table:
             self.tables += 1
-            self.page.open_table()
-            self.page.cell()
+            self.builder.open_table()
+            self.builder.cell()
             self._nodes(node.nodelist, maths)
-            self.page.close_table()
+            self.builder.close_table()
             self.tables -= 1
             self.under_table = True
         else:
             maths = maths or bool(_MATHS.fullmatch(name))
-            divide = self.page.space if maths else self.page.block
+            divide = self.builder.space if maths else self.builder.block
             divide()
             self.under_table = False
             self._nodes(node.nodelist, maths)
@@ -229,28 +229,28 @@ class _Walk:
         name, source = node.macroname, self._source(node)
         given = [argument for argument in getattr(node.nodeargd, "argnlist", ()) if argument]
         if name in ("\\", "tabularnewline") and self.in_table:
-            self.page.end_row()
-            self.page.cell()
+            self.builder.end_row()
+            self.builder.cell()
         elif name in ("midrule", "hline", "endhead", "endfirsthead"):
-            self.page.rule(under_header=name != "hline")
+            self.builder.rule(under_header=name != "hline")
         elif name in ("par", "item", "bibitem"):
-            self.page.block()
+            self.builder.block()
             if name == "item" and given:
                 self._nodes(given, maths)
-                self.page.space()
+                self.builder.space()
         elif name in _HEADINGS:
-            self.page.block("heading")
+            self.builder.block("heading")
             self._nodes(given[-1:], False)
-            self.page.block()
+            self.builder.block()
         elif name in _ASIDES:
-            with self.page.aside():
+            with self.builder.aside():
                 if name == "caption" and self.under_table:
-                    self.page.add(source.shown_as(CAPTION_BELOW))
+                    self.builder.add(source.shown_as(CAPTION_BELOW))
                 self._nodes(given[-1:], False)
         elif name in _REFERENCES.split():
-            self.page.add(source.shown_as(UNKNOWN if "ref" in name else " "))
+            self.builder.add(source.shown_as(UNKNOWN if "ref" in name else " "))
         elif name in _ACCENTS:
-            self.page.add(source.shown_as(_converter().latex_to_text(source.text)))
+            self.builder.add(source.shown_as(_converter().latex_to_text(source.text)))
         else:
             self._inline(name, source, given, maths)
 
@@ -260,15 +260,15 @@ class _Walk:
             shown = [part for part in given if not self._source(part).text.startswith("[")]
             for index, part in enumerate(shown):
                 if index:
-                    self.page.add(source.shown_as(between if index == 1 else " "))
+                    self.builder.add(source.shown_as(between if index == 1 else " "))
                 self._nodes([part], True)
         elif name in _TEXT_IN_MATHS or name in ("texttt", "textsuperscript", "ensuremath"):
-            self.page.add(source.shown_as("^" * (name == "textsuperscript")))
+            self.builder.add(source.shown_as("^" * (name == "textsuperscript")))
             outer, self.in_code = self.in_code, self.in_code or name == "texttt"
             self._nodes(given, name == "ensuremath")
             self.in_code = outer
         else:
             symbol = " " if name == "\\" else "" if given else _symbol(name)
-            self.page.add(source.shown_as(symbol))
+            self.builder.add(source.shown_as(symbol))
             if symbol not in ("", "−") and not maths and source.text[-1].isspace():
-                self.page.space()
+                self.builder.space()

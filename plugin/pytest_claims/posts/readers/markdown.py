@@ -6,7 +6,7 @@ from typing import Any
 import pyromark
 
 from pytest_claims.posts.readers import html
-from pytest_claims.posts.readers.builder import UNKNOWN, Page
+from pytest_claims.posts.readers.builder import UNKNOWN, Builder
 from pytest_claims.posts.readers.plain import is_rule, lines_of
 from pytest_claims.posts.source_map import Traced
 
@@ -46,39 +46,39 @@ _TEX = re.compile(r"[\\{]")
 _SPACE = re.compile(r"(?<![,\s])\s+")
 
 
-def read(text: Traced, page: Page) -> None:
-    read_body(without_front_matter(text, page), page)
+def read(text: Traced, builder: Builder) -> None:
+    read_body(without_front_matter(text, builder), builder)
 
 
-def without_front_matter(text: Traced, page: Page) -> Traced:
+def without_front_matter(text: Traced, builder: Builder) -> Traced:
     if not (found := _FRONT_MATTER.match(text.text)):
         return text
     fields = text.group(found, 2)
     for comment in _YAML_COMMENT.finditer(fields.text):
-        page.comment(fields.group(comment))
-    _note_fields(fields, page)
+        builder.comment(fields.group(comment))
+    _note_fields(fields, builder)
     return text[found.end() :]
 
 
-def read_body(text: Traced, page: Page) -> None:
-    text = _set_tables_apart(_without_extensions(text.sub(_NO_BREAK_SPACE, " "), page))
-    _Walk(page).run(text)
-    page.block()
+def read_body(text: Traced, builder: Builder) -> None:
+    text = _set_tables_apart(_without_extensions(text.sub(_NO_BREAK_SPACE, " "), builder))
+    _Walk(builder).run(text)
+    builder.block()
 
 
-def _note_fields(fields: Traced, page: Page) -> None:
+def _note_fields(fields: Traced, builder: Builder) -> None:
     for found in _FIELD.finditer(fields.text):
-        page.note(fields.group(found, 1))
+        builder.note(fields.group(found, 1))
 
 
-def _without_extensions(text: Traced, page: Page) -> Traced:
+def _without_extensions(text: Traced, builder: Builder) -> Traced:
     """Take out what site generators add to Markdown, and keep the words in it that they show."""
 
     def templating(found: re.Match[str]) -> str:
         if found["comment"]:
-            page.comment(text.group(found))
+            builder.comment(text.group(found))
         else:
-            html.note_attributes(text.group(found), page)
+            html.note_attributes(text.group(found), builder)
         return ""
 
     def as_image(found: re.Match[str]) -> Traced:
@@ -108,9 +108,9 @@ def _set_tables_apart(text: Traced) -> Traced:
 class _Walk:
     """Follows the parser's events, each of which has its range in the source."""
 
-    def __init__(self, page: Page) -> None:
-        self.page = page
-        self.elements = html.Elements(page)
+    def __init__(self, builder: Builder) -> None:
+        self.builder = builder
+        self.elements = html.Elements(builder)
         self.gathered: list[Traced] | None = None
         """The pieces of the code block, HTML block or image now open."""
         self.fence = ""
@@ -140,11 +140,11 @@ class _Walk:
             self.gathered = self.gathered or []
             self.fence = (_named(detail)[1] or "") if tag == "CodeBlock" else ""
         elif tag == "Table":
-            self.page.open_table()
+            self.builder.open_table()
         elif tag == "TableCell":
-            self.page.cell()
+            self.builder.cell()
         if tag in ("Link", "Image") and detail["title"]:
-            self.page.note(_within(cut(span["start"], span["end"]), detail["title"]))
+            self.builder.note(_within(cut(span["start"], span["end"]), detail["title"]))
 
     def _end(self, tag: str) -> None:
         self.images -= tag == "Image"
@@ -152,27 +152,27 @@ class _Walk:
             content, self.gathered = Traced.join(self.gathered or []), None
             if tag == "HtmlBlock":
                 html.read_fragment(content, self.elements)
-                self.page.block()
+                self.builder.block()
             elif tag == "Image":
-                self.page.note(content)
+                self.builder.note(content)
             elif _DIRECTIVE.match(self.fence):
-                with self.page.aside():
-                    read_body(content.sub(_OPTION_LINE, ""), self.page)
+                with self.builder.aside():
+                    read_body(content.sub(_OPTION_LINE, ""), self.builder)
             elif self.fence.startswith("{"):
                 options = (line for line in lines_of(content) if line.text.startswith("#|"))
-                _note_fields(Traced.join(options), self.page)
+                _note_fields(Traced.join(options), self.builder)
         if tag in _BLOCKS:
             self.elements.end("p")
         elif tag in ("TableHead", "TableRow"):
-            self.page.end_row(header=tag == "TableHead")
+            self.builder.end_row(header=tag == "TableHead")
         elif tag == "Table":
-            self.page.close_table()
+            self.builder.close_table()
 
     def _surplus(self, rest: Traced) -> None:
         """Keep the cells past the header's last, which the parser drops and some sites show."""
         if found := re.search(r"[^|\s](?:.*[^|\s])?", rest.text):
-            self.page.cell()
-            self.page.add(rest.group(found))
+            self.builder.cell()
+            self.builder.add(rest.group(found))
 
     def _leaf(self, kind: str, shown: Any, source: Traced) -> None:
         if kind in ("Text", "Code", "Html", "InlineMath", "DisplayMath"):
@@ -197,9 +197,9 @@ class _Walk:
         if _TEX.search(text.text):
             from pytest_claims.posts.readers.latex import read_maths
 
-            read_maths(text, self.page)
+            read_maths(text, self.builder)
         else:
-            self.page.add(text.sub(_SPACE, ""))
+            self.builder.add(text.sub(_SPACE, ""))
 
 
 def _named(event: Any) -> tuple[str, Any]:

@@ -3,7 +3,7 @@
 import re
 
 from pytest_claims.posts.readers import html, jsx, markdown
-from pytest_claims.posts.readers.builder import UNKNOWN, Page
+from pytest_claims.posts.readers.builder import UNKNOWN, Builder
 from pytest_claims.posts.source_map import Traced
 
 _NEXT = re.compile(
@@ -20,50 +20,50 @@ _LITERAL = re.compile(r"\{\s*+(?:([\"'`])([^\"'`$]*)\1|(-?[\d.]+))\s*\}")
 _INDENT = re.compile(r"^[ \t]+", re.M)
 
 
-def read(text: Traced, page: Page) -> None:
-    text = markdown.without_front_matter(text, page)
+def read(text: Traced, builder: Builder) -> None:
+    text = markdown.without_front_matter(text, builder)
     parts, done = [], 0
     while found := _NEXT.search(text.text, done):
         parts.append(text[done : found.start()])
         is_code = found["brace"] or found["tag"] is not None
-        done = _end_of_code(text, found, page) if is_code else found.end()
+        done = _end_of_code(text, found, builder) if is_code else found.end()
         piece = text[found.start() : done]
         if found["module"]:
-            jsx.read(piece, page)
+            jsx.read(piece, builder)
         elif found["brace"]:
-            parts.append(_expression(piece, page))
+            parts.append(_expression(piece, builder))
         elif found["tag"] is not None:
-            parts.append(_tag(piece, found, page))
+            parts.append(_tag(piece, found, builder))
         elif not found["indent"]:  # MDX has no indented code: what is indented is prose.
             parts.append(piece.sub(_INDENT, "") if found["fence"] else piece)
-    markdown.read_body(Traced.join([*parts, text[done:]]), page)
+    markdown.read_body(Traced.join([*parts, text[done:]]), builder)
 
 
-def _end_of_code(text: Traced, opening: re.Match[str], page: Page) -> int:
+def _end_of_code(text: Traced, opening: re.Match[str], builder: Builder) -> int:
     closer, depth = "}" if opening["brace"] else ">", 0
     for found in _IN_CODE.finditer(text.text, opening.start()):
         depth += (found[0] == "{") - (found[0] == "}")
         if found[0] == closer and depth <= 0:
             return found.end()
-    raise page.refusal(
+    raise builder.refusal(
         text.group(opening), f"no {closer} closes this {opening[0]}: escape it with a backslash"
     )
 
 
-def _expression(braces: Traced, page: Page) -> Traced:
+def _expression(braces: Traced, builder: Builder) -> Traced:
     if literal := _LITERAL.fullmatch(braces.text):
         return braces.group(literal, literal.lastindex or 0)
     if re.fullmatch(r"\{#[\w-]+\}", braces.text):  # A heading's anchor.
         return braces[:0]
-    jsx.read(Traced.join([braces.shown_as("<>"), braces, braces.shown_as("</>")]), page)
+    jsx.read(Traced.join([braces.shown_as("<>"), braces, braces.shown_as("</>")]), builder)
     return braces.shown_as("" if braces.text[1:].lstrip().startswith("/*") else UNKNOWN)
 
 
-def _tag(tag: Traced, found: re.Match[str], page: Page) -> Traced:
+def _tag(tag: Traced, found: re.Match[str], builder: Builder) -> Traced:
     """Read a tag's attributes, and give what keeps its place in the Markdown."""
     empty = tag.text.endswith("/>")
     if "=" in tag.text:
-        jsx.read(tag if empty else Traced.join([tag[:-1], tag[-1:].shown_as("/>")]), page)
+        jsx.read(tag if empty else Traced.join([tag[:-1], tag[-1:].shown_as("/>")]), builder)
     name = jsx.element_name(found["tag"])
     if name in html.TABLE_PARTS | html.HIDDEN | {"sup", "code", "br"}:
         return tag.shown_as(f"<{found['closing']}{name}{'/' * empty}>")

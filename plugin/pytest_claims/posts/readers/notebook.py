@@ -4,31 +4,31 @@ import tree_sitter_json
 from tree_sitter import Node
 
 from pytest_claims.posts.readers import markdown
-from pytest_claims.posts.readers.builder import Page, with_newlines
+from pytest_claims.posts.readers.builder import Builder, with_newlines
 from pytest_claims.posts.readers.syntax import Tree
 from pytest_claims.posts.source_map import Traced
 
 
-def read(text: Traced, page: Page) -> None:
+def read(text: Traced, builder: Builder) -> None:
     tree = Tree(text, tree_sitter_json.language())
     top = tree.root.named_children
     cells = _fields(tree, top[0]).get("cells") if top else None
     if tree.root.has_error or cells is None:
-        raise page.refusal(text, "this is not a notebook's JSON: open it in Jupyter and save it")
+        raise builder.refusal(text, "this is not a notebook's JSON: open it in Jupyter and save it")
     for index, cell in enumerate(cells.named_children):
         fields = _fields(tree, cell)
         if "source" not in fields or "cell_type" not in fields:
-            raise page.refusal(tree.source(cell), "a cell needs a `cell_type` and a `source`")
+            raise builder.refusal(tree.source(cell), "a cell needs a `cell_type` and a `source`")
         lines = fields["source"]
         strings = lines.named_children if lines.type == "array" else [lines]
         source = with_newlines(Traced.join(map(tree.string, strings)))
-        page.document.code.append(source)
+        builder.document.code.append(source)
         if tree.string(fields["cell_type"]).text == "markdown":
             markdown.read_body(
-                source if index else markdown.without_front_matter(source, page), page
+                source if index else markdown.without_front_matter(source, builder), builder
             )
         elif index == 0:  # Quarto keeps the title in a raw cell.
-            markdown.without_front_matter(source, page)
+            markdown.without_front_matter(source, builder)
 
 
 def _fields(tree: Tree, node: Node) -> dict[str, Node]:

@@ -3,7 +3,7 @@
 import re
 from itertools import groupby
 
-from pytest_claims.posts.readers.builder import Page
+from pytest_claims.posts.readers.builder import Builder
 from pytest_claims.posts.source_map import Traced
 
 _LINE = re.compile(r".*\n|.+")
@@ -20,38 +20,38 @@ def is_rule(line: str) -> bool:
     return "-" in line and not line.strip("|-:+=> \t\n")
 
 
-def read(text: Traced, page: Page) -> None:
+def read(text: Traced, builder: Builder) -> None:
     for piped, group in groupby(lines_of(text), lambda line: "|" in line.text or _box(line)):
         lines = list(group)
         if piped and len(lines) > 1:
-            _table(lines, page)
+            _table(lines, builder)
             continue
         after_blank = True
         for line in lines:
             heading = after_blank and _NUMBERED.fullmatch(line.text)
             after_blank = line.text.isspace()
             if heading or after_blank:
-                page.block("heading" if heading else "text")
-            page.add(line)
+                builder.block("heading" if heading else "text")
+            builder.add(line)
             if heading:
-                page.block()
+                builder.block()
 
 
 def _box(line: Traced) -> bool:
     return "+" in line.text and is_rule(line.text)
 
 
-def _table(lines: list[Traced], page: Page) -> None:
-    page.open_table()
+def _table(lines: list[Traced], builder: Builder) -> None:
+    builder.open_table()
     for line in lines:
         if is_rule(line.text):
-            page.rule(under_header="|" in line.text)
+            builder.rule(under_header="|" in line.text)
             continue
         row = line.strip()
         row = row[row.text.startswith("|") :]
         for cell in _CELL.finditer(row.text):
             if cell[0]:
-                page.cell()
-                page.add(row.group(cell, 1))
-        page.end_row()
-    page.close_table()
+                builder.cell()
+                builder.add(row.group(cell, 1))
+        builder.end_row()
+    builder.close_table()

@@ -4,7 +4,7 @@ import posixpath
 import re
 from dataclasses import dataclass
 
-from pytest_claims.posts.readers.builder import MAX_BYTES, MAX_DEPTH, Page, with_newlines
+from pytest_claims.posts.readers.builder import MAX_BYTES, MAX_DEPTH, Builder, with_newlines
 from pytest_claims.posts.source_map import Traced
 
 MAX_EXPANSIONS = 100_000
@@ -52,8 +52,8 @@ def group_at(text: Traced, start: int) -> tuple[Traced, int] | None:
 
 
 class Expander:
-    def __init__(self, page: Page) -> None:
-        self.page = page
+    def __init__(self, builder: Builder) -> None:
+        self.builder = builder
         self.macros: dict[str, _Macro] = {}
         self.expansions = self.size = 0
 
@@ -64,7 +64,7 @@ class Expander:
         self.expansions += 1
         self.size += len(text)
         if self.expansions > MAX_EXPANSIONS or self.size > 2 * MAX_BYTES:
-            raise self.page.refusal(
+            raise self.builder.refusal(
                 text,
                 f"macros and included files expand past the limit of {MAX_EXPANSIONS:,} uses "
                 f"or {MAX_BYTES // 10**6} MB: look for one that uses itself",
@@ -74,7 +74,7 @@ class Expander:
             parts.append(text[done : found.start()])
             piece, done = text.group(found), found.end()
             if found["comment"]:
-                self.page.comment(piece)
+                self.builder.comment(piece)
             elif found["listing"]:
                 parts.append(piece.shown_as("\n\n"))
             elif found["verb"] is not None:
@@ -125,18 +125,18 @@ class Expander:
 
     def _include(self, written: Traced, within: tuple[str, ...]) -> Traced:
         """TeX looks for every file from the main file's folder, however deep the `\\input`."""
-        document = self.page.document
+        document = self.builder.document
         given = self.expand(written, within).text.strip()
         path = posixpath.normpath(posixpath.join(posixpath.dirname(document.name), given))
-        name = next((n for n in (f"{path}.tex", path) if (self.page.root / n).is_file()), None)
+        name = next((n for n in (f"{path}.tex", path) if (self.builder.root / n).is_file()), None)
         if name is None:
             if given == "glyphtounicode":  # Part of pdfTeX, and in many templates.
                 return written[:0]
-            raise self.page.refusal(written, f"cannot find the included file {path}")
+            raise self.builder.refusal(written, f"cannot find the included file {path}")
         if name in (document.name, *within):
-            raise self.page.refusal(written, f"{name} includes itself")
+            raise self.builder.refusal(written, f"{name} includes itself")
         if not name.endswith((".pgf", ".pdf_tex")):  # These are drawings.
-            text = with_newlines(self.page.open(name, MAX_BYTES))
+            text = with_newlines(self.builder.open(name, MAX_BYTES))
             document.code.append(text)
             return self.expand(text.strip(), (*within, name))
         return written[:0]

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
-from pytest_claims.gate.scaffold import starter
+from pytest_claims.gate.scaffold import scaffold
 from pytest_claims.gate.update import rewrite
 from pytest_claims.judging import Figure
 from pytest_claims.posts.post import figures_of
@@ -251,7 +251,7 @@ def test_init_keeps_an_existing_file(project):
 @given(st.lists(st.sampled_from([*PIECES, '"""', "{x}", "\u2028", " 0.5 ", " :: "]), max_size=15))
 def test_the_text_of_a_post_stays_text_in_the_starter(pieces):
     post = post_of("".join(pieces) + " is 1.5", ".txt")
-    tree = ast.parse(starter(post, 'a"b.txt')[0])
+    tree = ast.parse(scaffold(post, 'a"b.txt')[0])
     tests = [node for node in tree.body if isinstance(node, ast.FunctionDef)]
     assert len(tree.body) == 4 + len(tests)
     covered = set()
