@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from pytest_claims.declare import claim, waive
+    from pytest_claims.errors import ClaimsError
     from pytest_claims.judging import (
         Estimate,
         Figure,
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     )
 
 __all__ = [
+    "ClaimsError",
     "Estimate",
     "Figure",
     "Verdict",
@@ -52,5 +54,5 @@ pytest_plugins = ["pytest_claims.plugin"]
 def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    home = "declare" if name in ("claim", "waive") else "judging"
+    home = {"claim": "declare", "waive": "declare", "ClaimsError": "errors"}.get(name, "judging")
     return getattr(import_module(f"{__name__}.{home}"), name)

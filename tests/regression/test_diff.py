@@ -287,3 +287,33 @@ def test_of_a_long_circuit_only_the_heads_that_differ_are_printed():
     heads = " ".join(f"{layer}.{head}" for layer in range(9) for head in range(9))
     new = measured(BASE + 1, circuit=heads.replace("7.3", "7.10"))
     assert "circuit ... 7.3 ... -> ... 7.10 ..." in told(measured(BASE, circuit=heads), new)
+
+
+def differences(old, new):
+    cases = (case(measurements=[measurement(**protocol)]) for protocol in (old, new))
+    before, after = map(record, cases)
+    after.claims[0].measurements[0].values[0] += 1
+    (moved,) = compare(before, after).movements
+    return {each.name: (each.old, each.new) for each in moved.differences}
+
+
+def test_a_field_inside_a_task_or_an_edit_is_named():
+    add = {"edit": "add", "sites": "resid6", "scale": 2}
+    old = {"task": {"name": "IOI", "order": "both"}, "edits": [add]}
+    new = {"task": {"name": "IOI", "order": "abba"}, "edits": [add | {"scale": 3}, {"edit": "x"}]}
+    assert differences(old, new) == {
+        "task.order": ("both", "abba"),
+        "edits[0].scale": ("2", "3"),
+        "edits[1]": ("none", "(edit=x)"),
+    }
+
+
+def test_the_first_releases_form_of_a_protocol_is_no_change():
+    old = {"task": "Induction(corpus=(file=a, b.txt, chunks=16), n=40, length=22)", "ablation": "a"}
+    task = {"name": "Induction", "corpus": {"file": "a, b.txt", "chunks": 16}, "n": 40, "more": 1}
+    new = {"task": task | {"length": 22}, "edits": [{"edit": "only"}], "ablation": "b"}
+    assert differences(old, new) == {"ablation": ("a", "b")}
+    assert differences(new | {"task": task | {"length": 9}}, old) == {
+        "ablation": ("b", "a"),
+        "task.length": ("9", "22"),
+    }

@@ -114,3 +114,41 @@ def test_variations_name_what_flips_and_change_nothing(project):
     assert re.findall(r"fragile +(.*)", varied.table) == ["It is positive", "It is negative"]
     assert "flips from supported to refuted: ablation = zero" in varied.table
     assert re.search(r"n/a +n/a +error +It is untouched", varied.table)
+
+
+def test_an_estimate_made_before_the_rerun_is_untested(project):
+    project.with_lab()
+    project.claims("""
+        from pytest_claims.errors import Untested
+        from pytest_claims.judging import Origin
+        imported = estimate(range(30), origin=Origin("loss"))
+
+        @pytest.fixture
+        def early(sign): return estimate(high.values * sign())
+
+        @claim("Wholly")
+        def test_wholly(early): assert early > 0
+
+        @claim("Partly")
+        def test_partly(early, sign): assert early * sign() > 0
+
+        @claim("Through its values")
+        def test_values(early): assert estimate(early.values) > 0
+
+        @claim("At import")
+        def test_import(sign): assert imported * sign() > 0
+
+        @claim("Refused")
+        def test_refused(sign):
+            if sign() != 1:
+                raise Untested("its hooks count tokens")
+            assert high > 0
+    """)
+    run = project.run("--vary")
+    for case in run.cases.values():
+        assert [(v["verdict"], v["untested"]) for v in case["variations"][:2]] == [(None, True)] * 2
+    assert "fragile" not in run.table
+    assert re.search(r"untested +untested +error +Partly", run.table)
+    for view in (run.table, *(p.read_text() for p in project.stored.parent.glob("claims.*"))):
+        for reason in ("made in a fixture", "loss was made at import", "its hooks count tokens"):
+            assert reason in view

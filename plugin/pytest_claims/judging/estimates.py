@@ -12,6 +12,7 @@ from pytest_claims.errors import ClaimsError
 from pytest_claims.judging import expression
 from pytest_claims.judging.comparisons import About, Comparable
 from pytest_claims.judging.intervals import interval
+from pytest_claims.judging.overlap import paired
 from pytest_claims.judging.quantities import Quantity, figures_in, quantities_of, quantity_of
 from pytest_claims.judging.samples import Floats, Origin, read_sample, read_values
 from pytest_claims.judging.verdicts import Verdict, current_tail
@@ -102,7 +103,7 @@ class Estimate(Operand):
         if members := _members(node):
             spreads = [np.array(members)]
         else:
-            spreads = list(expression.Formula(node).influence().values())
+            spreads = list(expression.Formula(paired(node)).influence().values())
         return math.sqrt(sum(each.var(ddof=1) if len(each) > 1 else math.nan for each in spreads))
 
     @property
@@ -161,7 +162,7 @@ def _members(node: expression.Node) -> list[float]:
         if len(measured) != 1 or not _is_linear(inner):
             return []
         inner = measured[0]
-    return [float(formula.replacing(inner, member).value) for member in inner.operands]
+    return [float(formula.replacing({inner: member}).value) for member in inner.operands]
 
 
 def _is_linear(node: expression.Node) -> bool:
@@ -206,7 +207,7 @@ def estimate(
     'supported'
     """
     array = read_values(values, origin)
-    mean = expression.Mean(array, read_sample(sample, len(array), clusters), origin)
+    mean = expression.Mean(array, read_sample(sample, len(array), clusters, origin), origin)
     return Estimate(Quantity(mean, origin.name if origin else ""))
 
 

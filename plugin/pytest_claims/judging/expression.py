@@ -4,9 +4,11 @@ import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from copy import copy
 from functools import cached_property
+from itertools import count
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pytest_claims.judging.samples import Floats, Origin, Sample
 
@@ -15,6 +17,9 @@ Numbers = Any
 
 # Data with this few distinct values are outcomes (right or wrong; win, tie or loss).
 MOST_OUTCOMES = 3
+
+moment = count().__next__
+"""A number that rises with each call, by which to tell what was made before what."""
 
 
 class Node:
@@ -33,6 +38,17 @@ class Mean(Node):
     def __init__(self, values: Floats, sample: Sample, origin: Origin | None = None) -> None:
         super().__init__(values.mean(), {sample.identity: sample})
         self.values, self.sample, self.origin = values, sample, origin
+        self.made = moment()
+
+    @property
+    def measured(self) -> Floats:
+        """1 for each prompt of the sample that it has a value for, else 0."""
+        return np.ones(self.sample.n)
+
+    @property
+    def deviations(self) -> Floats:
+        """How far each prompt pulls it, times the sample's size."""
+        return np.asarray(self.values - self.value)
 
     @cached_property
     def span(self) -> tuple[float, float] | None:
@@ -51,6 +67,25 @@ class Mean(Node):
         # A lone 0.37 among zeros is a rare event of unknown size, not one of two outcomes.
         recurring = ((counts > 1) | (distinct % 1 == 0)).all()
         return (low, high) if len(distinct) <= MOST_OUTCOMES and recurring else None
+
+
+class PartialMean(Mean):
+    """A mean over some rows of a larger sample. Its other values are 0, and count for nothing."""
+
+    def __init__(self, mean: Mean, sample: Sample, rows: NDArray[np.intp]) -> None:
+        values = np.zeros(sample.n)
+        values[rows] = mean.values
+        super().__init__(values, sample, mean.origin)
+        self.value, self.span, self._rows = mean.value, mean.span, rows
+
+    @property
+    def measured(self) -> Floats:
+        return np.bincount(self._rows, minlength=self.sample.n).astype(float)
+
+    @property
+    def deviations(self) -> Floats:
+        weights = self.measured * self.sample.n / len(self._rows)
+        return np.asarray((self.values - self.value) * weights)
 
 
 class Operation(Node):
@@ -230,13 +265,13 @@ class Formula:
         with np.errstate(all="ignore"):
             _, slopes = self.with_slopes({})
             return {
-                sample.identity: np.sum([slopes[m] * (m.values - m.value) for m in means], axis=0)
+                sample.identity: np.sum([slopes[m] * m.deviations for m in means], axis=0)
                 for sample, means in self.by_sample(self.means)
             }
 
-    def replacing(self, old: Node, new: Node) -> Node:
-        rebuilt = {old: new}
+    def replacing(self, replacements: Mapping[Node, Node]) -> Node:
+        rebuilt = dict(replacements)
         for node in self._operations:
-            if node is not old:
+            if node not in replacements:
                 rebuilt[node] = node.over([rebuilt.get(each, each) for each in node.operands])
         return rebuilt[self.root]

@@ -11,6 +11,7 @@ import numpy as np
 from pytest_claims.errors import ClaimsError
 from pytest_claims.judging.expression import Node
 from pytest_claims.judging.intervals import Interval, interval
+from pytest_claims.judging.overlap import distinct
 from pytest_claims.record.schema import Point
 
 
@@ -31,7 +32,7 @@ class Quantity:
 
     @property
     def n(self) -> int:
-        return sum(sample.n for sample in self.node.samples.values())
+        return sum(sample.n for sample in distinct(self.node.samples.values()))
 
     def point(self, tail: float) -> Point:
         bounds = interval(self.node, tail)
@@ -66,7 +67,8 @@ def _digits(value: float, bounds: Interval) -> str:
 
 def sizes(tail: float, *quantities: Quantity) -> str:
     """Such as `n = 28, 95% interval`."""
-    samples = {key: s for each in quantities for key, s in each.node.samples.items()}.values()
+    by_key = {key: s for each in quantities for key, s in each.node.samples.items()}
+    samples = distinct(by_key.values())
     counts = [
         f"{s.n}" if s.clusters is None else f"{s.n} in {len(s.sizes)} clusters" for s in samples
     ]

@@ -34,6 +34,8 @@ class Sample:
     n: int
     clusters: NDArray[np.intp] | None = None
     """Each prompt's cluster, numbered in order of first appearance."""
+    prompts: tuple[str, ...] = ()
+    """Their texts, where known, which show what it has in common with other samples."""
 
     @property
     def identity(self) -> Hashable:
@@ -63,7 +65,7 @@ class Sample:
                 f"but they have {self.n} and {other.n} values: give other prompts another key"
             )
         if self.clusters is None:
-            return other
+            return self if self.prompts and other.clusters is None else other
         if other.clusters is not None and not np.array_equal(self.clusters, other.clusters):
             raise ClaimsError(
                 f"estimates with sample={self.key!r} are paired, but their clusters differ: "
@@ -106,7 +108,8 @@ def read_values(values: Any, origin: Origin | None) -> Floats:
     return array
 
 
-def read_sample(key: Hashable | None, n: int, clusters: Any) -> Sample:
+def read_sample(key: Hashable | None, n: int, clusters: Any, origin: Origin | None) -> Sample:
+    prompts = tuple(origin.prompts) if origin and len(origin.prompts) == n else ()
     try:
         hash(key)
     except TypeError:
@@ -114,14 +117,14 @@ def read_sample(key: Hashable | None, n: int, clusters: Any) -> Sample:
             f"sample= is a key that names the prompts, such as 'ioi', not a {type(key).__name__}"
         ) from None
     if clusters is None:
-        return Sample(key, n)
+        return Sample(key, n, prompts=prompts)
     try:
         numbered = np.fromiter(_numbered(clusters), dtype=np.intp)
     except TypeError:
         raise ClaimsError("clusters= needs a list with one label per prompt") from None
     if len(numbered) != n:
         raise ClaimsError(f"clusters= has {len(numbered)} labels for {n} values: give one each")
-    return Sample(key, n, numbered)
+    return Sample(key, n, numbered, prompts)
 
 
 def _numbered(labels: Any) -> Iterator[int]:

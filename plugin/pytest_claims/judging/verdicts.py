@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from pytest_claims import ledger
+from pytest_claims.judging.expression import Formula, Mean
 from pytest_claims.record.schema import Check, Status
 
 if TYPE_CHECKING:
@@ -62,6 +63,12 @@ class Verdict:
     def check(self) -> Check:
         """The verdict's numbers and words. `evidence` adds its place, parts and measurements."""
         return self._describe(self.status, self.tail)
+
+    @property
+    def means(self) -> list[Mean]:
+        """The means that it rests on, those of its parts included."""
+        own = [mean for each in self.quantities for mean in Formula(each.node).means]
+        return own + [mean for part in self.parts for mean in part.means]
 
     def judged_at(self, tail: float) -> Check:
         return self._describe(self.decide(tail), tail)

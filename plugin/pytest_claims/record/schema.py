@@ -95,12 +95,14 @@ class Search(Section, kw_only=True):
 
 
 class Variation(Section, kw_only=True):
-    """The claim's verdict with one choice changed; null where the choice plays no part in it."""
+    """The claim's verdict with one choice changed; null where it plays no part or is untested."""
 
     choice: str
     label: str
     verdict: Outcome | None
     message: str = ""
+    untested: bool = False
+    """Whether the rerun could not show what the choice does. The message says why."""
 
 
 class Captured(Section, kw_only=True):

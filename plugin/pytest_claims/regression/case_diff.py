@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, Literal
+from typing import Literal
 
 from pytest_claims.record.schema import Case, Check, Measurement, Outcome, Point, Record
+from pytest_claims.regression.protocols import Difference, comparable, differing, short
 from pytest_claims.regression.tolerance import (
     MACHINERY,
     Matched,
@@ -20,15 +21,6 @@ from pytest_claims.regression.tolerance import (
 )
 
 Cause = Literal["prompts", "tokenisation", "protocol", "weights", "arithmetic", "code", "unknown"]
-
-
-@dataclass(frozen=True)
-class Difference:
-    """A setting that differs. One that a record lacks is `none`."""
-
-    name: str
-    old: str
-    new: str
 
 
 @dataclass(frozen=True)
@@ -83,7 +75,9 @@ def movement(
     if not moved and not problems:
         problems.extend(_Checks(old, new, matched, noise).problems(old.checks, new.checks))
     differences = dict.fromkeys(
-        difference for a, b in matched.pairs for difference in differing(a.protocol, b.protocol)
+        difference
+        for a, b in matched.pairs
+        for difference in differing(*comparable(a.protocol, b.protocol))
     )
     edited = _edited(old, new, matched)
     return Movement(
@@ -122,7 +116,7 @@ class _Checks:
                 yield f"{name} was {before.verdict} and is now {after.verdict}"
             else:
                 for what, was, now in islice(self._moves(before, after), 1):
-                    yield f"{what}{name} was {_short(was)} and is now {_short(now)}"
+                    yield f"{what}{name} was {short(was)} and is now {short(now)}"
             yield from self.problems(before.parts, after.parts, parts=True)
 
     def _moves(self, old: Check, new: Check) -> Iterator[tuple[str, float | None, float | None]]:
@@ -153,21 +147,6 @@ class _Checks:
         elif sizes:
             return False  # A ratio over about zero turns float noise into any value at all.
         return abs(now - was) > self._noise.allows(was, *sizes)
-
-
-def differing(old: dict[str, Any], new: dict[str, Any], prefix: str = "") -> Iterator[Difference]:
-    for key in sorted(old.keys() | new.keys()):
-        before, after = old.get(key), new.get(key)
-        if isinstance(before, dict) and isinstance(after, dict):
-            yield from differing(before, after, f"{prefix}{key}.")
-        elif _short(before) != _short(after):
-            yield Difference(prefix + key, _short(before), _short(after))
-
-
-def _short(value: object) -> str:
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_short, value))}]"
-    return "none" if value is None else f"{value:.7g}" if isinstance(value, float) else str(value)
 
 
 def _edited(old: Case, new: Case, matched: Matched[Measurement]) -> tuple[str, ...]:

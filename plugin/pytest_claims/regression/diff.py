@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from pytest_claims.errors import ClaimsError
 from pytest_claims.record.schema import Case, Environment, Record
-from pytest_claims.regression.case_diff import Difference, Movement, differing, movement
+from pytest_claims.regression.case_diff import Movement, movement
+from pytest_claims.regression.protocols import Difference, differing
 from pytest_claims.regression.tolerance import MACHINERY
 
 

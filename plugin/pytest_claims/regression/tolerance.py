@@ -9,6 +9,7 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from pytest_claims.record.schema import DIGITS, Case, Check, HeatMap, Measurement
+from pytest_claims.regression.protocols import short
 
 TOLERANCES = {"float32": (1e-3, 2e-4), "float16": (0.1, 0.01), "bfloat16": (1.0, 0.1)}
 """How far one value and a mean may move, as shares of their scale. Rounding errors mostly cancel in
@@ -77,15 +78,12 @@ def match(old: Sequence[T], new: Sequence[T], *keys: Callable[[T], Hashable]) ->
 def match_measurements(old: Case, new: Case) -> Matched[Measurement]:
     """A fault often changes the protocol, and even the name, so neither has to agree."""
 
-    def design(measurement: Measurement) -> str:
-        fields = measurement.protocol.keys() - {*MACHINERY, "tokens"}
-        return repr([measurement.name, *(_sorted(measurement.protocol[f]) for f in sorted(fields))])
+    def design(*ignored: str) -> Callable[[Measurement], Hashable]:
+        left_out = {*MACHINERY, "tokens", *ignored}
+        return lambda m: (m.name, short({k: v for k, v in m.protocol.items() if k not in left_out}))
 
-    return match(old.measurements, new.measurements, design, lambda m: m.name, lambda _: None)
-
-
-def _sorted(value: object) -> object:
-    return sorted((k, _sorted(v)) for k, v in value.items()) if isinstance(value, dict) else value
+    keys = design(), design("task", "edits"), design("task", "edits", "ablation")
+    return match(old.measurements, new.measurements, *keys, lambda m: m.name, lambda _: None)
 
 
 def match_checks(old: Sequence[Check], new: Sequence[Check]) -> Matched[Check]:

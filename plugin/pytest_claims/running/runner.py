@@ -9,9 +9,10 @@ import msgspec
 import pytest
 
 from pytest_claims.declare import Claim, marks_of
-from pytest_claims.errors import ClaimsError, Unavailable
+from pytest_claims.errors import ClaimsError, Unavailable, Untested
 from pytest_claims.hookspecs import Alternative, Subject
 from pytest_claims.judging import Inconclusive, evidence
+from pytest_claims.judging.expression import moment
 from pytest_claims.record.inputs import relative
 from pytest_claims.record.schema import Case, Variation
 from pytest_claims.running import assert_lint, failure_text
@@ -20,6 +21,7 @@ from pytest_claims.running.files import Inputs
 from pytest_claims.running.outcome import Attempt, Ending, mishap
 from pytest_claims.running.redact import Redactor
 from pytest_claims.running.state import RESULT, SHARED_ERROR, UNAVAILABLE
+from pytest_claims.running.variations import EarlyEstimates
 
 __tracebackhide__ = True
 
@@ -56,6 +58,8 @@ class Runner:
             for item, case in cases.items()
         }
         self._data = collection.data
+        self._early = EarlyEstimates()
+        collection.config.pluginmanager.register(self._early, "claims-early-estimates")
         self._samples_sent: set[str] = set()
         self._now: Running | None = None
 
@@ -119,11 +123,21 @@ class Runner:
     def _under(self, alternative: Alternative, item: pytest.Function) -> Variation:
         attempt = Attempt(self._level, self._root)
         varied = Variation(choice=alternative.choice, label=alternative.label, verdict=None)
-        with _caught() as broken, attempt.opened(), alternative.apply() as had_effect:
+        started, had_effect = moment(), True
+        raised: list[BaseException] = []
+        with _caught() as broken, attempt.opened(), alternative.apply() as felt:
             with _caught() as raised, _calling(item, attempt):
                 item.runtest()
-            if not had_effect():
-                return varied
+            had_effect = felt()
+        untested = self._early.among(attempt.verdicts, started)
+        if refusals := [error for error in (*broken, *raised) if isinstance(error, Untested)]:
+            untested = str(refusals[0])
+        elif not had_effect:
+            untested = untested or self._early.in_fixtures_of(item)
+        if untested:
+            return msgspec.structs.replace(varied, untested=True, message=untested)
+        if not had_effect:
+            return varied
         if broken:
             ending = mishap(broken[0], self._root)
         else:

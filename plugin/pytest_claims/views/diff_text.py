@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from pytest_claims.regression.case_diff import Cause, Difference, Movement
+from pytest_claims.regression.case_diff import Cause, Movement
 from pytest_claims.regression.diff import Comparison
+from pytest_claims.regression.protocols import Difference
 from pytest_claims.regression.tolerance import Shift
 from pytest_claims.views.formatting import clip, counted
 

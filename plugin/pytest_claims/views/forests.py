@@ -1,5 +1,6 @@
 """Which checks of a claim share a plot, and what each row of it shows."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -41,10 +42,10 @@ class Row:
         if check.controls and check.value is not None:
             beaten = sum(control < check.value for control in check.controls)
             return f"above {beaten} of {formatting.counted(len(check.controls), 'control')}"
-        if self.threshold is None:
+        if self.threshold is None or not math.isfinite(self.threshold):
             return ""
         target = f"{self.threshold:.5g}".replace("-", "−")
-        if check.margin is not None and check.kind != "figure":
+        if check.margin is not None and math.isfinite(check.margin) and check.kind != "figure":
             target = f"{target} ± {check.margin:.5g}"
         relation = {"==": "=", ">=": "≥", "<=": "≤"}.get(check.relation, check.relation)
         return f"claim: {'difference ' if self.is_difference else ''}{relation} {target}"

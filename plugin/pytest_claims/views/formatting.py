@@ -131,3 +131,12 @@ def summary(cases: Iterable[Case]) -> str:
 
 def flips(case: Case) -> str:
     return "; ".join(f"{v.verdict} with {v.choice} {v.label}" for v in case.flips)
+
+
+def untested(case: Case) -> list[str]:
+    """Each reason for which `--vary` could not test the case, after the choices that it stopped."""
+    choices: dict[str, dict[str, None]] = {}
+    for variation in case.variations:
+        if variation.untested:
+            choices.setdefault(variation.message, {})[variation.choice] = None
+    return [f"{', '.join(stopped)}: {reason}" for reason, stopped in choices.items()]

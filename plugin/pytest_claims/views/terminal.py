@@ -191,15 +191,23 @@ def _grid(cases: Sequence[Case]) -> Iterator[Line]:
         yield Line(_clean(_name(case)), "fragile", "red")
         flips = ", ".join(map(_choice, case.flips))
         yield Line(f"flips from {case.verdict} to {case.flips[0].verdict}: {flips}", indented=True)
+    untested = [case for case in cases if any(v.untested for v in case.variations)]
+    for case in untested:
+        yield Line(_clean(_name(case)), "untested", "yellow")
+        for reason in formatting.untested(case):
+            yield Line(_clean(reason), indented=True)
     if not fragile:
-        yield Line("No verdict was reversed.")
+        yield Line(f"No verdict was reversed{' where it was tested' if untested else ''}.")
 
 
 def _cell(case: Case, choice: str) -> str:
     verdicts = {v.verdict for v in case.variations if v.choice == choice and v.verdict}
     if any(flip.choice == choice for flip in case.flips):
         return "FLIPS"
-    return "/".join(sorted(verdicts - {case.verdict})) or ("same" if verdicts else "n/a")
+    others: list[str] = sorted(verdicts - {case.verdict})
+    if any(v.untested for v in case.variations if v.choice == choice):
+        others.append("untested")
+    return "/".join(others) or ("same" if verdicts else "n/a")
 
 
 def _choice(variation: Variation) -> str:

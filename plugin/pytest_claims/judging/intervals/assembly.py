@@ -30,6 +30,7 @@ from pytest_claims.judging.intervals.bounds import Interval, unbounded
 from pytest_claims.judging.intervals.exact import exact
 from pytest_claims.judging.intervals.ranges import search, sweep, trace
 from pytest_claims.judging.intervals.smoothness import is_smooth
+from pytest_claims.judging.overlap import paired
 from pytest_claims.judging.samples import Sample
 
 FEWEST_UNITS = 10
@@ -82,6 +83,7 @@ def obstacle(root: Node, tail: float) -> str:
 def _interval(node: Node, tail: float) -> Interval:
     if reason := obstacle(node, tail):
         return unbounded(reason)
+    node = paired(node)
     if isinstance(node, Extreme) and not _settled(node, tail):
         return _extreme(node, tail)
     formula = Formula(_smoothed(node, tail))
@@ -182,7 +184,7 @@ def _branched(formula: Formula, inputs: Sequence[Bounded]) -> Node | None:
     rises = np.diff(trace(formula, tie, min(reach), max(reach)))
     for direction in (1, -1):
         if (direction * rises > 0).all():
-            cases = [formula.replacing(tie, operand) for operand in extreme.operands]
+            cases = [formula.replacing({tie: operand}) for operand in extreme.operands]
             return Extreme(cases, direction * extreme.sign)
     return None
 

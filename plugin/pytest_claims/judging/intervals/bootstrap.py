@@ -33,7 +33,7 @@ class _Resampled:
 
     def __init__(self, sample: Sample, means: Sequence[Mean], stream: int) -> None:
         self.sample, self.means = sample, means
-        self.totals = sample.totals(np.array([mean.values - mean.value for mean in means]))
+        self.totals = sample.totals(np.array([mean.deviations for mean in means]))
         self.piled, self.sizes = self.totals, sample.sizes  # [mean, pile], [pile]
         units = len(self.sizes)
         if units > MOST_PILES:

@@ -26,7 +26,8 @@ def exact(formula: Formula, means: Sequence[Mean], tail: float) -> Interval:
     sample = min((sample for sample, _ in groups), key=lambda sample: len(sample.sizes))
     mean, (least, most) = means[0], _span(means[0])
     hits, misses = int((mean.values == most).sum()), int((mean.values == least).sum())
-    if len(means) == 1 and sample.clusters is None and hits + misses == sample.n:
+    alone = len(means) == 1 and sample.clusters is None and mean.measured.all()
+    if alone and hits + misses == sample.n:
         ends = (least + (most - least) * end for end in clopper_pearson(hits, sample.n, tail))
         low, high = sweep(formula, mean, *ends)
     else:
@@ -61,9 +62,9 @@ def _reweighted(
     for stream, (sample, means) in enumerate(groups):
         rng = np.random.default_rng([sample.n, stream])
         counts, patterns = _patterns(sample, means, np.array([slopes[mean] for mean in means]))
-        sizes, *totals = patterns @ rng.standard_gamma(counts[:, None], (len(counts), N_DRAWS))
+        weighted = patterns @ rng.standard_gamma(counts[:, None], (len(counts), N_DRAWS))
         unseen = rng.standard_exponential(N_DRAWS) * (sample.sizes @ sample.sizes / sample.n)
-        for mean, total in zip(means, totals, strict=True):
+        for mean, sizes, total in zip(means, *np.split(weighted, 2), strict=True):
             ends = _span(mean) if slopes[mean] >= 0 else _span(mean)[::-1]
             worst[mean], best[mean] = ((total + unseen * end) / (sizes + unseen) for end in ends)
 
@@ -82,13 +83,13 @@ def _reweighted(
 
 
 def _patterns(sample: Sample, means: Sequence[Mean], slopes: Floats) -> tuple[Floats, Floats]:
-    """Units that are alike, merged: their counts, and `[size then each total, pattern]`."""
-    units = np.vstack([sample.sizes, sample.totals(np.array([mean.values for mean in means]))])
+    """Units that are alike, merged: their counts, and `[each size then each total, pattern]`."""
+    units = sample.totals(np.array([m.measured for m in means] + [m.values for m in means]))
     signature = np.random.default_rng(0).random(len(units)) @ units
     distinct, pattern = np.unique(signature, return_inverse=True)
     if len(distinct) > MOST_PATTERNS:
         # Units that pull the formula about equally far are as good as alike.
-        pull = slopes @ (units[1:] - np.outer([mean.value for mean in means], sample.sizes))
+        pull = slopes @ sample.totals(np.array([mean.deviations for mean in means]))
         edges = np.linspace(pull.min(), pull.max(), MOST_PATTERNS)
         _, pattern = np.unique(np.digitize(pull, edges), return_inverse=True)
     counts = np.bincount(pattern).astype(float)
