@@ -98,7 +98,7 @@ NAMES = ["input", "a0.h1", "m1", "logits"]
     [
         {
             "nodes": {name: {"in_graph": True} for name in NAMES} | {"m0": {"in_graph": False}},
-            "edges": {name: {"score": 1, "in_graph": True} for name in [*KEPT, "m0->logits"]}
+            "edges": {name: {"score": 1, "in_graph": True} for name in KEPT}
             | {"input->logits": {"score": 0, "in_graph": False}},
         },
         {"nodes": dict.fromkeys(NAMES, True), "edges": {k: {"in_graph": True} for k in KEPT}},
