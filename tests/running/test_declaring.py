@@ -49,7 +49,7 @@ def test_a_projects_own_claim_mark_is_left_alone(pytester):
 
 
 def test_the_fixtures_without_their_extra_name_it(pytester):
-    result = pytester.runpython_c("import sys; sys.modules['diskcache'] = None; import claimlab")
+    result = pytester.runpython_c("import sys; sys.modules['cachetools'] = None; import claimlab")
     result.stderr.fnmatch_lines(["ImportError: measuring needs the extra `lab`*"])
 
 
