@@ -234,6 +234,22 @@ def test_hooks_on_a_wrapped_bridge_count_and_stay():
     follows(lens, model, lens.reset_hooks)
 
 
+def test_a_bridge_that_is_folded_after_it_was_wrapped_is_refused():
+    lens = bridge(plain.network())
+    measured(model := plain.wrapped(lens))
+    lens.enable_compatibility_mode(disable_warnings=True)
+    with pytest.raises(ClaimsError, match="folded weights"):
+        measured(model)
+
+
+def test_a_hook_that_keeps_notes_changes_no_number():
+    module, seen = plain.network(), []
+    expected = truth(module)
+    module.transformer.h[1].mlp.register_forward_hook(lambda _, x, y: seen.append(y))
+    close(measured(plain.wrapped(module)), expected)
+    assert seen
+
+
 @pytest.mark.parametrize("wrap", [lambda module: module, bridge])
 def test_an_unchanged_model_is_not_measured_again(wrap, monkeypatch):
     module = plain.network()
