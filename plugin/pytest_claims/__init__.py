@@ -21,10 +21,14 @@ if TYPE_CHECKING:
         combine,
         decreasing,
         estimate,
+        exact,
         increasing,
         independent,
         largest,
+        sample_size,
+        share,
         smallest,
+        statistic,
     )
 
 __all__ = [
@@ -41,10 +45,14 @@ __all__ = [
     "combine",
     "decreasing",
     "estimate",
+    "exact",
     "increasing",
     "independent",
     "largest",
+    "sample_size",
+    "share",
     "smallest",
+    "statistic",
     "waive",
 ]
 

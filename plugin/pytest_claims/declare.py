@@ -28,6 +28,7 @@ class Claim:
     each_row: bool = False
     data: tuple[str | Path, ...] = ()
     line: int = field(default=0, compare=False)
+    grow: bool = True
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ def claim(
     source: bool = False,
     each_row: bool = False,
     data: str | Path | Iterable[str | Path] = (),
+    grow: bool = True,
 ) -> pytest.MarkDecorator:
     """Make a test a claim: it ends with a verdict, and goes into the record.
 
@@ -58,7 +60,8 @@ def claim(
 
     `post` is the file that prints `sentence`, and `data` names other files that the result rests
     on; both are relative to the test file. `known` is "refuted" or "inconclusive", or a dict of
-    these by model: the run is then green only while the claim ends that way.
+    these by model: the run is then green only while the claim ends that way. With `grow=False`,
+    an undecided claim is not run again on more prompts or controls.
     """
     if callable(sentence):
         raise ClaimsError('@claim needs the sentence that it checks: write @claim("...")')
@@ -70,11 +73,13 @@ def claim(
         raise ClaimsError(f"claim({option}=True) looks in a post: name it with post=")
     if known is not None:
         _require_findings(known)
+    if not isinstance(grow, bool):
+        raise ClaimsError(f"claim(grow=) takes True or False, not {grow!r}")
     files = _several(data)
     for file in files:
         _require_path(file, "claim(data=)")
     caller = sys._getframe(1)
-    made = Claim(sentence, post, known, source, each_row, files, caller.f_lineno)
+    made = Claim(sentence, post, known, source, each_row, files, caller.f_lineno, grow)
     _declare(made, caller)
     return pytest.mark.claim(made)
 

@@ -30,8 +30,15 @@ class Ledger(Generic[VerdictT]):
     notes: list[str] = field(default_factory=list)
     """Caveats that a reader of the report must see beside the verdict."""
     maps: "list[HeatMap]" = field(default_factory=list)
-    on_truth: Callable[[VerdictT, FrameType], None] = lambda verdict, frame: None
-    """Told of each `bool(verdict)`, with the frame that asked."""
+    on_truth: Callable[[VerdictT, FrameType], bool | None] = lambda verdict, frame: None
+    """Told of each `bool(verdict)`, with the frame that asked. For an undecided verdict that will
+    be judged again, it may give the truth with which the test goes on for now."""
+    on_estimate: Callable[[Any], None] = lambda mean: None
+    """Told of each mean that `estimate` makes."""
+    looks: Any = None
+    """The `judging.growth.Looks` of the test function, while that runs."""
+    scans: list[Any] = field(default_factory=list)
+    """The sets of estimates whose values were read together, as `judging.picking` notes them."""
 
 
 _open: list[Ledger[Any]] = []

@@ -1,4 +1,5 @@
 import math
+import statistics
 
 import numpy as np
 import pytest
@@ -48,6 +49,11 @@ def test_paired_sums_keep_their_per_prompt_values():
 def test_the_spread_of_an_average_is_over_its_members():
     seeds = average(estimate(noise(seed=k) + k) for k in range(3))
     assert (seeds.sd, (100 * seeds).sd) == pytest.approx((1, 100))
+
+
+@pytest.mark.parametrize("fn", [lambda a, b: np.mean([a, b]), np.hypot, lambda a, b: b])
+def test_numpy_on_the_means_is_not_taken_for_a_statistic(fn):
+    assert combine(fn, at(9), at(8, seed=1)) > 0
 
 
 def test_a_long_sum_does_not_overflow_the_stack():
@@ -115,6 +121,14 @@ def test_a_wrong_form_shows_the_right_one(misuse, right_form):
         (lambda: about(0, within=0), "positive"),
         (lambda: about(0, within=at(1)), "not an estimate"),
         (lambda: combine(math.log, at(-5)), "log has no finite value"),
+        (lambda: combine(np.median, at(1)), "statistic("),
+        (lambda: combine(lambda v: np.quantile(v, 0.9), at(1)), "statistic("),
+        (lambda: combine(lambda a, b: np.std(a) / np.std(b), at(1), at(2)), "statistic("),
+        (lambda: combine(statistics.median, at(1)), "statistic("),
+        (lambda: combine(max, at(1)), "statistic("),
+        (lambda: estimate([0.5, 2], bounds=(0, 1)), "prompt 1 has the value 2"),
+        (lambda: estimate([0.5], bounds=(1, 0)), "a least and a most"),
+        (lambda: estimate([0.5], bounds=1), "a least and a most"),
         (lambda: average([]), "no estimates"),
         (lambda: decreasing(iter([])), "no estimates"),
         (lambda: decreasing([at(1)]), "at least two"),

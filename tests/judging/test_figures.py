@@ -63,3 +63,9 @@ def test_arithmetic_keeps_track_of_a_figure():
 def test_a_figure_refuses_forms_that_check_nothing(misuse):
     with pytest.raises(TypeError):
         misuse(SAID)
+
+
+def test_an_estimate_without_an_interval_matches_no_figure():
+    whole = Figure(name="share", text="100%", value=1, step=0.01)
+    assert (estimate([1]) == whole).status == "inconclusive"
+    assert "matches 100%" in str(estimate([1] * 10) == whole)

@@ -153,11 +153,61 @@ def test_an_average_is_as_uncertain_as_its_shared_prompts():
     assert width(average(members)) == pytest.approx(width(members[0]), rel=0.01)
 
 
-def test_few_members_need_a_wide_gap_and_one_is_not_enough():
-    seeds = [estimate(0.01 * noise(seed=k) + k) for k in range(3)]
-    assert (average(seeds) < 5).status == "inconclusive"
-    assert average(seeds) < 15
-    assert (average(seeds[:1]) < 15).status == "inconclusive"
+@pytest.mark.parametrize("member", [float, lambda value: estimate(1e-6 * noise() + value)])
+def test_a_few_seeds_get_students_interval_and_say_so(member):
+    seeds = [member(value) for value in (0.7, 0.8, 0.9)]
+    student = stats.ttest_1samp([0.7, 0.8, 0.9], 0).confidence_interval()
+    assert ends(average(seeds)) == pytest.approx(tuple(student), rel=1e-4)
+    assert "as normal" in str(average(seeds) > 0)
+    assert average(seeds) > 0
+    assert (average(seeds) > 0.6).status == "inconclusive"
+    assert "at least 3" in str(average(seeds[:2]) > 0)
+
+
+def test_many_seeds_are_resampled_and_equal_ones_are_no_certainty():
+    assert ends(average(noise().tolist())) == ends(estimate(noise()))
+    assert (average([1.0, 1.0, 1.0]) > 0.9).status == "inconclusive"
+
+
+@pytest.mark.parametrize("scale", [1, 100, -1])
+@pytest.mark.parametrize("improved", range(8))
+def test_differences_of_outcomes_are_judged_as_the_paired_form_is(improved, scale):
+    before = np.array([0] * 14 + [1] * 14)
+    after = before + (np.arange(28) < improved)
+    both = scale * (estimate(after, "s") - estimate(before, "s"))
+    subtracted = estimate(scale * (after - before))
+    for claim in (lambda e: e > 0, lambda e: e >= 0, lambda e: e < 0):
+        assert claim(subtracted).status == claim(both).status
+
+
+def test_a_declared_share_of_one_hit_is_above_zero():
+    hits = np.arange(28) < 1
+    assert estimate(hits) > 0
+    assert estimate(hits.astype(int), bounds=(0, 1)) > 0
+    assert "pass booleans" in str(estimate(hits.astype(int)) > 0)
+
+
+@pytest.mark.parametrize("bounds", [None, (0, 1)])
+def test_scores_at_a_ceiling_have_a_finite_interval(bounds):
+    scores = estimate([1.0] * 197 + [0.6, 0.9, 0.95], bounds=bounds)
+    assert scores > 0.5
+    assert (scores > 0.99).status == "inconclusive"
+
+
+def test_bounds_say_what_a_prompt_can_be():
+    assert estimate([0.0] * 28, bounds=(0, None)) < 0.1
+    assert (estimate([0.0] * 28, bounds=(0, 1)) < 0.1).status == "inconclusive"
+    assert 0.1 < estimate([0] * 27 + [0.37], bounds=(0, 1)).high < 0.2
+    assert estimate([0] * 27 + [0.37], bounds=(0, None)).low == 0
+
+
+def test_values_that_pile_up_at_a_bound_are_allowed_a_long_tail():
+    piled, clear = np.exp(noise()), noise() + 50
+    assert estimate(piled, bounds=(0, None)).high > 1.2 * estimate(piled).high
+    assert estimate(piled, bounds=(0, None)).low == estimate(piled).low
+    assert width(estimate(clear, bounds=(0, None))) == pytest.approx(width(estimate(clear)), 0.01)
+    twice = [estimate(piled, "s", bounds=(0, None)) for _ in range(2)]
+    assert ends(twice[0] - twice[1]) == (0, 0)
 
 
 def test_the_best_of_many_must_clear_a_higher_bar():
@@ -211,7 +261,7 @@ formulas = st.sampled_from(
 @settings(max_examples=60)
 @given(pairs, formulas, numbers)
 def test_verdicts_agree_with_the_interval(rows, formula, x):
-    e = formula(*(estimate(column, "s") for column in zip(*rows, strict=True)))
+    e = formula(*(estimate(column, "s", bounds=(None, None)) for column in zip(*rows, strict=True)))
     slack = 1e-5 * (1 + abs(e.value))
     assert e.low - slack <= e.value <= e.high + slack
     assert ((e > x).status == "supported") == (e.low > x) == ((e <= x).status == "refuted")

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import stats
 
 from pytest_claims import (
     about,
@@ -31,6 +32,12 @@ def test_a_verdict_gives_estimate_interval_threshold_and_n():
     assert str(e > 0.9) == (
         f"refuted: coverage 0.25 [{e.low:.3g}, {e.high:.3g}] > 0.9 (n = 28, 95% interval)"
     )
+
+
+def test_advice_never_suggests_adding_to_the_same_sample():
+    advice = (at(1) > 0).check.advice
+    assert "fresh sample" in advice
+    assert "sample_size()" in advice
 
 
 def test_the_advised_number_of_prompts_is_about_right():
@@ -88,26 +95,52 @@ def test_about_another_estimate_is_paired():
 @pytest.mark.parametrize(
     ("higher", "n", "status"),
     [
-        (0, 39, "supported"),
-        (0, 38, "inconclusive"),
-        (1, 78, "inconclusive"),
-        (1, 79, "supported"),
-        (3, 39, "inconclusive"),
-        (4, 39, "refuted"),
+        (0, 36, "supported"),
+        (0, 35, "inconclusive"),
+        (3, 100, "supported"),
+        (5, 100, "inconclusive"),
+        (16, 100, "inconclusive"),
+        (17, 100, "refuted"),
     ],
 )
-def test_beats_is_a_rank_test(higher, n, status):
-    assert beats(at(5), (at(9 if k < higher else 1) for k in range(n))).status == status
+def test_beats_reads_the_exact_interval_of_the_share_beaten(higher, n, status):
+    verdict = beats(at(5), (at(10 if k < higher else 0) for k in range(n)))
+    assert verdict.status == status
+    assert "higher than 90% of random controls" in str(verdict)
+    share = stats.binomtest(n - higher, n).proportion_ci()
+    assert (verdict.check.beaten.low, verdict.check.beaten.high) == pytest.approx(share)
 
 
-def test_a_tie_counts_for_the_control():
-    assert not beats(right(28, 28), [right(28, 28)] * 39)
+def test_the_quantile_is_part_of_the_claim():
+    controls = [at(10)] * 20 + [at(0)] * 80
+    assert beats(at(5), controls, quantile=0.5)
+    assert not beats(at(5), controls, quantile=0.9)
+    with pytest.raises(ClaimsError, match="between 0 and 1"):
+        beats(at(5), controls, quantile=90)
+
+
+@pytest.mark.parametrize("luck", [1.5, -1.5])
+def test_a_noisy_subject_neither_wins_nor_loses_by_luck(luck):
+    quiet = [estimate(0.1 * noise(seed=k), "s") for k in range(1, 101)]
+    assert beats(at(luck, sample="s"), quiet).status == "inconclusive"
+    assert bool(beats(at(3 * luck, sample="s"), quiet)) == (luck > 0)
+
+
+def test_a_control_is_compared_on_the_same_prompts():
+    controls = [estimate(noise() - 0.01 + 0.001 * noise(seed=k), "s") for k in range(1, 40)]
+    assert beats(estimate(noise(), "s"), controls)
+    assert beats(estimate(noise()), controls).status == "inconclusive"
+
+
+def test_a_certain_tie_counts_for_the_control():
+    assert not beats(at(5, sample="s"), [at(5, sample="s")] * 39)
     assert not beats(at(5) * 0 + 0.1 + 0.2, [0.3] * 39)
+    assert beats(right(28, 28), [right(28, 28)] * 39).status == "inconclusive"
 
 
-def test_beats_says_how_many_controls_it_needs():
-    assert "39 controls" in str(beats(at(5), [at(0)] * 4))
-    assert "79 controls" in str(beats(at(5), [at(9)] + [at(0)] * 38))
+def test_beats_says_what_it_lacks():
+    assert "About 37 controls" in str(beats(at(5), [at(0)] * 4))
+    assert "39 of the controls cannot be told" in str(beats(at(1), [at(0)] * 39))
     assert "at least 10" in str(beats(at(5, n=5), [at(0)] * 39))
 
 
@@ -159,6 +192,13 @@ def test_independence_is_refuted_by_dependence_of_any_shape():
     assert not paired(x, x**2 + 0.5 * noise(240, seed=1))
     assert paired(x, noise(240, seed=1))
     assert paired(x, np.full(240, 0.5))
+
+
+def test_the_margin_governs_the_refutation_of_independence_too():
+    x = noise(3000)
+    slight = 0.13 * x + noise(3000, seed=1)
+    assert paired(x, slight, within=0.3)
+    assert not paired(x, slight, within=0.03)
 
 
 def test_finding_no_dependence_is_not_support():

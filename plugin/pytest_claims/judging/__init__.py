@@ -1,7 +1,8 @@
 """From per-prompt numbers to verdicts.
 
-An `Estimate` is an expression (`graph`) over means. `intervals` bounds it, `comparisons`,
-`families`, `ranks` and `dependence` turn bounds into a `Verdict`, and `evidence` records those.
+An `Estimate` is an expression (`expression`) over measured numbers (`leaves`), and `intervals`
+bounds it. `comparisons`, `multiple_tests`, `ranks` and `dependence` ask questions of it, and a
+`Verdict` answers one at the level that `growth` and `picking` leave it. `to_record` stores those.
 """
 
 from pytest_claims.judging.comparisons import about
@@ -14,14 +15,17 @@ from pytest_claims.judging.estimates import (
     largest,
     smallest,
 )
+from pytest_claims.judging.growth import sample_size
 from pytest_claims.judging.multiple_tests import all_of, at_least, decreasing, increasing
+from pytest_claims.judging.other_estimates import exact, share, statistic
 from pytest_claims.judging.printed_figure import Figure
 from pytest_claims.judging.ranks import beats
-from pytest_claims.judging.samples import Origin
+from pytest_claims.judging.samples import CONTROLS, Origin
 from pytest_claims.judging.to_record import evidence
 from pytest_claims.judging.verdicts import Inconclusive, Verdict
 
 __all__ = [
+    "CONTROLS",
     "Estimate",
     "Figure",
     "Inconclusive",
@@ -36,8 +40,12 @@ __all__ = [
     "decreasing",
     "estimate",
     "evidence",
+    "exact",
     "increasing",
     "independent",
     "largest",
+    "sample_size",
+    "share",
     "smallest",
+    "statistic",
 ]

@@ -2,15 +2,20 @@
 
 import math
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
+from pytest_claims import ledger
 from pytest_claims.errors import ClaimsError
+from pytest_claims.judging.advice import doubt_of, growth_needed
 from pytest_claims.judging.expression import difference
-from pytest_claims.judging.intervals import Interval, interval
+from pytest_claims.judging.intervals import Interval, Level, interval
+from pytest_claims.judging.leaves import Mean
 from pytest_claims.judging.quantities import HasQuantity, Quantity, finite, quantity_of, sizes
-from pytest_claims.judging.verdicts import Verdict, status_of
+from pytest_claims.judging.questions import Doubt, Question, status_of
+from pytest_claims.judging.samples import Kind
+from pytest_claims.judging.verdicts import Verdict, users_line
 from pytest_claims.record.schema import Check, FigureUse, Status
 
 RELATIONS: dict[str, Callable[[float, float], bool]] = {
@@ -20,7 +25,6 @@ RELATIONS: dict[str, Callable[[float, float], bool]] = {
     ">=": operator.ge,
 }
 MIRRORED = str.maketrans("<>", "><")
-HOPELESS = 10**9
 
 
 class Comparable(HasQuantity):
@@ -59,7 +63,10 @@ class About:
     __array_ufunc__ = None
 
     def __eq__(self, other: object) -> Verdict:  # type: ignore[override]
-        return _equivalent(quantity_of(other, "what is compared with about()"), self)
+        left, right = quantity_of(other, "what is compared with about()"), self.target
+        if _goes_first(right, left):
+            left, right = right, left
+        return Verdict(_Equivalence(left, right, self.margin))
 
     __ne__ = Comparable.__ne__
 
@@ -86,16 +93,46 @@ def read_margin(within: object) -> Quantity:
     return margin
 
 
-class _Gap:
+def figure_uses(role: Any, *quantities: Quantity) -> list[FigureUse]:
+    return [FigureUse(name=name, role=role) for each in quantities for name in each.figures]
+
+
+def _goes_first(one: Quantity, other: Quantity) -> bool:
+    """Whether `one` is more of a measurement than `other`."""
+    return (bool(one.n), one.node.is_result) > (bool(other.n), other.node.is_result)
+
+
+class _Gap(Question):
     """What a comparison reads: the measured side against a fixed number, or else left - right."""
 
+    edges: list[float]
+    """The values that the interval must be clear of."""
+
     def __init__(self, left: Quantity, right: Quantity) -> None:
-        self.left, self.right = left, right
-        self.measured = Quantity(difference(left.node, right.node)) if right.n else left
+        self.left, self.right = self.quantities = left, right
+        self.gap = Quantity(difference(left.node, right.node)) if right.n else left
         self.zero = 0.0 if right.n else right.value
 
-    def interval(self, tail: float) -> Interval:
-        return interval(self.measured.node, tail)
+    def interval(self, level: Level) -> Interval:
+        return interval(self.gap.node, level)
+
+    def needs(self, level: Level, then: Level) -> Mapping[Kind, float]:
+        bounds = self.interval(level)
+        factor = bounds.shortfall
+        if bounds.rate == 1 and not bounds.obstacle:
+            # A perfect score cannot get better, so the size at which it would be enough is known.
+            factor = growth_needed(self.gap.value, self.interval(then), self.edges)
+        return dict.fromkeys(bounds.limits, factor)
+
+    def doubt(self, level: Level) -> Doubt:
+        bounds = self.interval(level)
+        edge = min(self.edges, key=lambda edge: abs(edge - self.gap.value))
+        closeness = (
+            f"the {'difference' if self.right.n else 'true value'} is close to the threshold of "
+            f"{edge:.6g}: at most {edge - bounds.low:.2g} below it and {bounds.high - edge:.2g} "
+            "above"
+        )
+        return doubt_of(self.gap.value, bounds, self.edges, closeness)
 
     @property
     def _name(self) -> str:
@@ -103,139 +140,138 @@ class _Gap:
         taken = f"({right})" if " + " in right or " - " in right else right
         return f"{left} - {taken}" if left and right else ""
 
-    def check(
-        self, status: Status, tail: float, wording: str, edges: Sequence[float], **fields: Any
-    ) -> Check:
-        left, right = self.left, self.right
+    def check(self, status: Status, level: Level, wording: str, **fields: Any) -> Check:
+        left, right, tail = self.left, self.right, level.tail
         point = left.point(tail)
-        gap = f"; difference {self.measured.shown(tail)}" if right.n else ""
-        undecided = status == "inconclusive"
+        gap = f"; difference {self.gap.shown(tail)}" if right.n else ""
         return Check(
             verdict=status,
             text=f"{left.shown(tail)} {wording.format(right.shown(tail))}{gap} "
-            f"({sizes(tail, left, right)})",
+            f"({sizes(level, left, right)})",
             value=point.value,
             low=point.low,
             high=point.high,
             n=point.n,
             name=point.name,
             threshold=finite(right.value),
-            difference=replace(self.measured, name=self._name).point(tail) if right.n else None,
+            difference=replace(self.gap, name=self._name).point(tail) if right.n else None,
             series=[member.point(tail) for member in left.members or right.members],
-            advice=advice(self.measured.value, self.interval(tail), edges) if undecided else "",
             **fields,
         )
 
 
-def advice(value: float, bounds: Interval, edges: Sequence[float]) -> str:
-    """How much data would take the interval clear of the edges, if the estimate stayed put."""
-    if bounds.obstacle:
-        return f"{bounds.obstacle[0].upper()}{bounds.obstacle[1:]}."
-    shrink = 1.0
-    for edge in edges:
-        reach = value - bounds.low if edge < value else bounds.high - value
-        if edge in (bounds.low, bounds.high):  # Cut off there, as `abs` is at zero.
-            reach = max(value - bounds.low, bounds.high - value)
-        shrink = max(shrink, reach / abs(value - edge) if value != edge else math.inf)
-    needed = bounds.units * min(shrink, HOPELESS) ** (1 / bounds.rate)
-    if needed >= HOPELESS:
-        return (
-            f"The estimate lies on the threshold, so no number of {bounds.noun} is likely to "
-            "decide it: state a margin, as in `a == about(x, within=m)` or `a < b + m`."
+class _Comparison(_Gap):
+    def __init__(self, left: Quantity, relation: str, right: Quantity) -> None:
+        super().__init__(left, right)
+        self.relation, self.edges = relation, [self.zero]
+
+    def decide(self, level: Level) -> Status:
+        bounds = self.interval(level)
+        holds = [RELATIONS[self.relation](end, self.zero) for end in (bounds.low, bounds.high)]
+        return status_of(supported=all(holds), refuted=not any(holds))
+
+    def describe(self, status: Status, level: Level) -> Check:
+        figures = figure_uses("bound", self.left, self.right)
+        wording = f"{self.relation} {{}}"
+        return self.check(
+            status, level, wording, kind="compare", relation=self.relation, figures=figures
         )
-    step = 10 ** max(len(str(int(needed))) - 2, 0)
-    return (
-        f"About {(int(needed) // step + 1) * step:,} {bounds.noun} would decide it, "
-        f"if the estimate holds (there are {bounds.units:,})."
-    )
-
-
-def figure_uses(role: Any, *quantities: Quantity) -> list[FigureUse]:
-    return [FigureUse(name=name, role=role) for each in quantities for name in each.figures]
 
 
 def compare(left: Quantity, relation: str, right: Quantity) -> Verdict:
-    if not left.n and (right.n or not right.figures):
+    plain_numbers = not left.node.is_result and not right.node.is_result
+    if _goes_first(right, left) or (plain_numbers and not right.figures):
         left, relation, right = right, relation.translate(MIRRORED), left
-    gap = _Gap(left, right)
-
-    def decide(tail: float) -> Status:
-        bounds = gap.interval(tail)
-        holds = [RELATIONS[relation](end, gap.zero) for end in (bounds.low, bounds.high)]
-        return status_of(supported=all(holds), refuted=not any(holds))
-
-    def describe(status: Status, tail: float) -> Check:
-        figures = figure_uses("bound", left, right)
-        wording = f"{relation} {{}}"
-        return gap.check(
-            status, tail, wording, [gap.zero], kind="compare", relation=relation, figures=figures
-        )
-
-    return Verdict(decide, describe, quantities=[left, right])
+    if not right.n and right.value <= 0:
+        left = _zeros_as_differences(left)
+    return Verdict(_Comparison(left, relation, right))
 
 
-def _band(centre: float, margin: float) -> tuple[float, float]:
+def _zeros_as_differences(quantity: Quantity) -> Quantity:
+    """Nothing but zeros is a share of none, unless it is compared with what no share is below."""
+    mean = quantity.node
+    if not isinstance(mean, Mean) or mean.bounds or mean.values.any():
+        return quantity
+    differences = Mean(mean.values, mean.sample, mean.origin, bounds=(-1, 1))
+    differences.made = mean.made
+    return replace(quantity, node=differences)
+
+
+def _band(centre: float, margin: float) -> list[float]:
     """`centre ± margin`, with room for the error of writing decimals in binary."""
     reach = margin + 4 * math.ulp(abs(centre) + margin)
-    return centre - reach, centre + reach
+    return [centre - reach, centre + reach]
 
 
-def _equivalent(left: Quantity, to: About) -> Verdict:
-    left, right = (to.target, left) if to.target.n and not left.n else (left, to.target)
-    gap, margin = _Gap(left, right), to.margin.value
-    least, most = _band(gap.zero, margin)
+class _Equivalence(_Gap):
+    def __init__(self, left: Quantity, right: Quantity, margin: Quantity) -> None:
+        super().__init__(left, right)
+        self.margin, self.edges = margin, _band(self.zero, margin.value)
 
-    def decide(tail: float) -> Status:
-        bounds = gap.interval(tail)
+    def decide(self, level: Level) -> Status:
+        bounds, (least, most) = self.interval(level), self.edges
         return status_of(
             supported=least <= bounds.low and bounds.high <= most,
             refuted=bounds.high < least or most < bounds.low,
         )
 
-    def describe(status: Status, tail: float) -> Check:
-        return gap.check(
+    def describe(self, status: Status, level: Level) -> Check:
+        margin = self.margin.value
+        return self.check(
             status,
-            tail,
-            f"within {margin:.10g} of {{}}",
-            [least, most],
+            level,
+            f"within {margin:.10g} of {{}}" if margin else "== {}",
             kind="about",
             relation="==",
-            margin=margin,
-            figures=figure_uses("about", left, right, to.margin),
+            margin=margin or None,
+            figures=figure_uses("about", self.left, self.right, self.margin),
         )
 
-    return Verdict(decide, describe, quantities=[left, right])
+
+def exactly(left: Quantity, right: Quantity) -> Verdict:
+    """Whether two numbers with nothing sampled are equal."""
+    return Verdict(_Equivalence(left, right, quantity_of(0, "no margin")))
+
+
+class _Printed(_Gap):
+    can_grow = False
+
+    def __init__(self, measured: Quantity, printed: Quantity, step: float) -> None:
+        super().__init__(measured, printed)
+        self.step, self.edges = step, _band(printed.value, step / 2)
+
+    def decide(self, level: Level) -> Status:
+        bounds, (least, most) = self.interval(level), self.edges
+        bounded = math.isfinite(bounds.high - bounds.low)
+        return status_of(
+            supported=bounded and least <= self.left.value <= most,
+            refuted=bounds.high < least or most < bounds.low,
+        )
+
+    def doubt(self, level: Level) -> Doubt:
+        if reason := self.interval(level).obstacle:
+            return Doubt(f"{reason}. If nothing was sampled, write exact(x)", noun="")
+        return Doubt(
+            "the estimate does not round to the printed figure, though its interval allows it: "
+            "print the measured value, or use about(figure, within=m) for a figure measured on "
+            "other prompts",
+            noun="",
+        )
+
+    def describe(self, status: Status, level: Level) -> Check:
+        return self.check(
+            status,
+            level,
+            "matches {} as printed" if status == "supported" else "== {} as printed",
+            kind="figure",
+            relation="==",
+            margin=self.step / 2,
+            figures=figure_uses("equal", self.right) + figure_uses("bound", self.left),
+        )
 
 
 def prints(measured: Quantity, printed: Quantity, step: float) -> Verdict:
     """Whether a post prints what the code computes, to the unit `step` of its last digit."""
-    gap = _Gap(measured, printed)
-    least, most = _band(printed.value, step / 2)
-
-    def decide(tail: float) -> Status:
-        bounds = gap.interval(tail)
-        return status_of(
-            supported=least <= measured.value <= most,
-            refuted=bounds.high < least or most < bounds.low,
-        )
-
-    def describe(status: Status, tail: float) -> Check:
-        check = gap.check(
-            status,
-            tail,
-            "== {} as printed",
-            [least if measured.value < least else most],
-            kind="figure",
-            relation="==",
-            margin=step / 2,
-            figures=figure_uses("equal", printed) + figure_uses("bound", measured),
-        )
-        if check.advice:
-            check.advice = (
-                "The estimate does not round to the printed figure, though its interval allows "
-                "it: print the measured value, or use about(figure, within=m) for a figure "
-                f"measured on other prompts. {check.advice}"
-            )
-        return check
-
-    return Verdict(decide, describe, quantities=[measured, printed])
+    if looks := ledger.current().looks:
+        measured = looks.at_first_size(measured, printed, users_line())
+    return Verdict(_Printed(measured, printed, step))

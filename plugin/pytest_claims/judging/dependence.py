@@ -1,24 +1,26 @@
 """Whether two per-prompt numbers are independent, by HSIC (Gretton et al. 2007) on their ranks."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 from scipy.special import stdtrit
 
 from pytest_claims.errors import ClaimsError
-from pytest_claims.judging.comparisons import advice, figure_uses, read_margin
+from pytest_claims.judging.advice import doubt_of
+from pytest_claims.judging.comparisons import figure_uses, read_margin
 from pytest_claims.judging.estimates import Estimate
-from pytest_claims.judging.intervals import Interval, obstacle
-from pytest_claims.judging.quantities import sizes
-from pytest_claims.judging.samples import Floats
-from pytest_claims.judging.verdicts import Verdict, status_of
+from pytest_claims.judging.intervals import Interval, Level, obstacle
+from pytest_claims.judging.quantities import Quantity, sizes
+from pytest_claims.judging.questions import Doubt, Question, status_of
+from pytest_claims.judging.samples import Floats, Kind
+from pytest_claims.judging.verdicts import Verdict
 from pytest_claims.record.schema import Check, Status
 
 # The median distance between two ranks that are scaled to [0, 1].
 BANDWIDTH = 1 - math.sqrt(0.5)
 # These few eigenfunctions hold over 99.9% of the kernel, which spares us its n × n matrix.
 N_LANDMARKS, N_FEATURES = 16, 6
-MOST_PERMUTATIONS, FEWEST_PERMUTATIONS, PERMUTED_VALUES = 999, 199, 10**7
 
 
 def _kernel(left: Floats, right: Floats) -> Floats:
@@ -41,25 +43,24 @@ class _Dependence:
 
     def __init__(self, first: Floats, second: Floats) -> None:
         self.n = n = len(first)
-        self.value, self.p, self._error, self._leverage = 0.0, 1.0, 0.0, 0.0
+        self.value, self.denoised, self._error, self._leverage = 0.0, 0.0, 0.0, 0.0
         if any(math.isclose(side.min(), side.max()) for side in (first, second)):
             return
         x, y = _features(first), _features(second)
         cross = x.T @ y / n
         self.value = float(np.linalg.norm(cross))
 
-        rng = np.random.default_rng(n)
-        tries = min(max(PERMUTED_VALUES // n, FEWEST_PERMUTATIONS), MOST_PERMUTATIONS)
-        null = np.array([x.T @ y.take(rng.permutation(n), axis=0) for _ in range(tries)]) / n
-        as_large = np.linalg.norm(null, axis=(1, 2)) >= self.value * (1 - 1e-9)
-        self.p = (1 + int(as_large.sum())) / (1 + tries)
-
         # A norm falls short by no more than the error along the true direction. That direction is
         # unknown, so take the noisiest. The normalisation is estimated too, and enters each pull.
         scaling = sum(((side @ (side.T @ side / n)) * side).sum(axis=1) for side in (x, y)) / 2
         pulls = (x[:, :, None] * y[:, None, :] - np.multiply.outer(scaling, cross)).reshape(n, -1)
         self._error = math.sqrt(max(np.linalg.eigvalsh(pulls.T @ pulls)[-1], 0)) / (n - 1)
+        # Noise in every direction adds to a norm, so it is too large on average by this much.
+        self.denoised = math.sqrt(max(self.value**2 - float((pulls**2).sum()) / (n - 1) ** 2, 0))
         self._leverage = math.prod(np.linalg.norm(side, axis=1).max() for side in (x, y)) / n
+
+    def low(self, tail: float) -> float:
+        return max(self.denoised + float(stdtrit(max(self.n - 1, 1), tail)) * self._error, 0.0)
 
     def high(self, tail: float) -> float:
         """An upper bound that also allows for rare prompts, extreme on both sides, not yet seen."""
@@ -70,47 +71,61 @@ class _Dependence:
 def independent(a: Estimate, b: Estimate, *, within: float) -> Verdict:
     """Whether knowing a prompt's `a` says nothing of its `b`.
 
-    Refuted when an HSIC permutation test finds dependence. Finding none is not support: that
-    takes an upper bound on the dependence, which reads like a correlation, below `within`.
+    Their dependence reads like a correlation. The claim is supported when its interval lies below
+    `within`, and refuted when it lies above.
     """
     if not (isinstance(a, Estimate) and isinstance(b, Estimate)):
         raise TypeError("independent() takes two estimates: wrap per-prompt values in estimate()")
     margin = read_margin(within)
     if margin.value >= 1:
         raise ClaimsError(f"dependence runs from 0 to 1, so within={margin.value:g} says nothing")
-    both = (a + b).quantity
-    if len(both.node.samples) != 1:
-        raise ClaimsError("independent() needs paired estimates: give both the same sample=")
-    (sample,) = both.node.samples.values()
-    dependence = _Dependence(*sample.totals(np.array([a.values, b.values])) / sample.sizes)
+    return Verdict(_Independence(a, b, margin))
 
-    def decide(tail: float) -> Status:
-        if obstacle(both.node, tail):
-            return "inconclusive"
-        found = dependence.p <= tail
-        return status_of(
-            supported=not found and dependence.high(tail) < margin.value, refuted=found
+
+class _Independence(Question):
+    def __init__(self, a: Estimate, b: Estimate, margin: Quantity) -> None:
+        self.quantities, self.margin = [a.quantity, b.quantity], margin
+        self._both = (a + b).quantity
+        if len(self._both.node.samples) != 1:
+            raise ClaimsError("independent() needs paired estimates: give both the same sample=")
+        (self._sample,) = self._both.node.samples.values()
+        by_unit = self._sample.totals(np.array([a.values, b.values])) / self._sample.sizes
+        self._dependence = _Dependence(*by_unit)
+
+    def _interval(self, tail: float) -> Interval:
+        dependence = self._dependence
+        return obstacle(self._both.node, tail) or Interval(
+            dependence.low(tail), dependence.high(tail), dependence.n, self._sample.noun
         )
 
-    def describe(status: Status, tail: float) -> Check:
-        high = dependence.high(tail)
-        # Unless dependence was found, the estimate is mostly noise, which shrinks with the bound.
-        bounds = Interval(0, high, dependence.n, sample.noun, obstacle=obstacle(both.node, tail))
+    def decide(self, level: Level) -> Status:
+        bounds, margin = self._interval(level.tail), self.margin.value
+        return status_of(supported=bounds.high < margin, refuted=bounds.low > margin)
+
+    def needs(self, level: Level, then: Level) -> Mapping[Kind, float]:
+        bounds = self._interval(level.tail)
+        return dict.fromkeys(bounds.limits, bounds.shortfall)
+
+    def doubt(self, level: Level) -> Doubt:
+        bounds = self._interval(level.tail)
+        closeness = f"the dependence lies between {bounds.low:.2g} and {bounds.high:.2g}"
+        return doubt_of(self._dependence.denoised, bounds, [self.margin.value], closeness)
+
+    def describe(self, status: Status, level: Level) -> Check:
+        (a, b), bounds = self.quantities, self._interval(level.tail)
+        low, high = max(bounds.low, 0.0), min(bounds.high, 1.0)
         return Check(
             verdict=status,
             kind="test",
             text=f"dependence of {a.name or 'one'} and {b.name or 'the other'} "
-            f"{dependence.value:.3g} [0, {high:.3g}] < {margin.value:.10g}; "
-            f"HSIC permutation p = {dependence.p:.3g} ({sizes(tail, both)})",
-            advice=advice(0, bounds, [margin.value]) if status == "inconclusive" else "",
+            f"{self._dependence.value:.3g} [{low:.3g}, {high:.3g}] < {self.margin.value:.10g} "
+            f"({sizes(level, self._both)})",
             name="dependence",
-            value=dependence.value,
-            low=0.0,
+            value=self._dependence.value,
+            low=low,
             high=high,
-            n=sample.n,
+            n=self._sample.n,
             relation="<",
-            threshold=margin.value,
-            figures=figure_uses("bound", margin),
+            threshold=self.margin.value,
+            figures=figure_uses("bound", self.margin),
         )
-
-    return Verdict(decide, describe, quantities=[a.quantity, b.quantity])

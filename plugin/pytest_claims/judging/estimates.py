@@ -1,25 +1,36 @@
 """Estimates: how they are made, and their arithmetic."""
 
 import math
+import warnings
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
+from numbers import Real
 from typing import NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pytest_claims import ledger
 from pytest_claims.errors import ClaimsError
-from pytest_claims.judging import expression
-from pytest_claims.judging.comparisons import About, Comparable
+from pytest_claims.judging import expression, picking
+from pytest_claims.judging.comparisons import About, Comparable, exactly
 from pytest_claims.judging.intervals import interval
+from pytest_claims.judging.leaves import Mean, Node
 from pytest_claims.judging.overlap import paired
 from pytest_claims.judging.quantities import Quantity, figures_in, quantities_of, quantity_of
-from pytest_claims.judging.samples import Floats, Origin, read_sample, read_values
+from pytest_claims.judging.samples import (
+    Floats,
+    Origin,
+    Sample,
+    read_bounds,
+    read_sample,
+    read_values,
+)
 from pytest_claims.judging.verdicts import Verdict, current_tail
 
 LONGEST_NAME = 60
 
-_OPERATORS: dict[str, Callable[[Sequence[expression.Node]], expression.Node]] = {
+_OPERATORS: dict[str, Callable[[Sequence[Node]], Node]] = {
     "+": lambda nodes: expression.Sum(nodes, [1, 1]),
     "-": lambda nodes: expression.difference(*nodes),
     "*": expression.Product,
@@ -76,16 +87,19 @@ class Estimate(Operand):
 
     @property
     def value(self) -> float:
+        picking.note_read(self.quantity.node)
         return self.quantity.value
 
     @property
     def low(self) -> float:
         """The interval's lower end: `e > x` is supported for any number below it."""
+        picking.note_read(self.quantity.node)
         return interval(self.quantity.node, current_tail()).low
 
     @property
     def high(self) -> float:
         """The interval's upper end: `e < x` is supported for any number above it."""
+        picking.note_read(self.quantity.node)
         return interval(self.quantity.node, current_tail()).high
 
     @property
@@ -100,6 +114,11 @@ class Estimate(Operand):
         For a ratio or another function of means, it is that of the prompts' first-order effects.
         """
         node = self.quantity.node
+        if not all(isinstance(leaf, Mean) for leaf in expression.Formula(node).measured):
+            raise ClaimsError(
+                f"{self.name or 'this estimate'} is not made of means, so no prompt has a value "
+                "of its own: for the spread of a column, write statistic(np.std, column)"
+            )
         if members := _members(node):
             spreads = [np.array(members)]
         else:
@@ -109,18 +128,14 @@ class Estimate(Operand):
     @property
     def values(self) -> Floats:
         """The per-prompt numbers of a mean, or of sums and multiples of paired means."""
-        formula = expression.Formula(self.quantity.node)
-        if len(formula.root.samples) != 1 or not all(map(_is_linear, formula.nodes)):
-            raise ClaimsError(
-                f"{self.name or 'this estimate'} is not a mean over one set of prompts, so it has "
-                "no per-prompt values: take .values of the estimates that it is made from"
-            )
-        return np.asarray(formula.at({mean: mean.values for mean in formula.means}))
+        picking.note_read(self.quantity.node)
+        return self.quantity.values
 
     @property
     def origins(self) -> list[Origin]:
         """How each of the means in it was made, where that is known."""
-        return [mean.origin for mean in expression.Formula(self.quantity.node).means if mean.origin]
+        leaves = expression.Formula(self.quantity.node).measured
+        return [mean.origin for leaf in leaves for mean in leaf.recorded if mean.origin]
 
     def named(self, name: str) -> "Estimate":
         """The same estimate, under the name that messages and reports will show."""
@@ -129,6 +144,10 @@ class Estimate(Operand):
     def __eq__(self, other: object) -> Verdict:  # type: ignore[override]
         if isinstance(other, About | Operand) and not isinstance(other, Estimate):
             return other == self
+        if not self.n and isinstance(other, Estimate | Real):
+            target = quantity_of(other, "each side of ==")
+            if not target.n:
+                return exactly(self.quantity, target)
         raise TypeError(
             "an estimate is never exactly equal to anything, and pytest.approx ignores its "
             "interval: write `e == about(x, within=margin)`, or `e == said.name` for a figure "
@@ -151,31 +170,24 @@ class Estimate(Operand):
         return format(self.value, spec) if spec else str(self)
 
     def __repr__(self) -> str:
-        return f"{self.quantity.shown(current_tail())} (n = {self.n})"
+        size = f"n = {self.n}" if self.n else "exact"
+        return f"{self.quantity.shown(current_tail())} ({size})"
 
 
-def _members(node: expression.Node) -> list[float]:
+def _members(node: Node) -> list[float]:
     """The members' values, if the node is an average or a fixed multiple or shift of one."""
     formula, inner = expression.Formula(node), node
     while not isinstance(inner, expression.Average):
         measured = [operand for operand in inner.operands if operand.samples]
-        if len(measured) != 1 or not _is_linear(inner):
+        if len(measured) != 1 or not expression.is_linear(inner):
             return []
         inner = measured[0]
     return [float(formula.replacing({inner: member}).value) for member in inner.operands]
 
 
-def _is_linear(node: expression.Node) -> bool:
-    if isinstance(node, expression.Product):
-        return not all(operand.samples for operand in node.operands)
-    if isinstance(node, expression.Ratio):
-        return not node.operands[1].samples
-    return isinstance(node, expression.Sum) or not node.operands
-
-
-def _derived(node: expression.Node, sources: Sequence[Quantity], pattern: str) -> Estimate:
+def _derived(node: Node, sources: Sequence[Quantity], pattern: str) -> Estimate:
     """Name the result after its sources, if they have names and it stays short."""
-    names = [each.name if each.n or each.name else f"{each.value:.10g}" for each in sources]
+    names = [each.name if each.node.is_result else each.shown(0) for each in sources]
     name = pattern.format(*names) if all(names) else ""
     return Estimate(Quantity(node, name if len(name) <= LONGEST_NAME else "", figures_in(sources)))
 
@@ -194,31 +206,36 @@ def estimate(
     sample: Hashable | None = None,
     clusters: Iterable[Hashable] | None = None,
     *,
+    bounds: tuple[float | None, float | None] | None = None,
     origin: Origin | None = None,
 ) -> Estimate:
     """The mean of per-prompt numbers, with an interval for other prompts drawn the same way.
 
     Estimates with one `sample` key were measured on the same prompts in the same order, and are
     resampled together. `clusters` labels each prompt, and prompts with one label are one unit.
+    `bounds` are limits that no prompt can pass, such as (0, 1), or (0, None) for a loss.
 
     >>> before = estimate([3, 5, 4, 8, 2, 6, 7, 1, 9, 5], sample="probes")
     >>> after = estimate([4, 7, 5, 9, 4, 7, 9, 2, 9, 6], sample="probes")
     >>> (after > before).status
     'supported'
     """
-    array = read_values(values, origin)
-    mean = expression.Mean(array, read_sample(sample, len(array), clusters, origin), origin)
+    array, are_booleans = read_values(values, origin)
+    if bounds is None and are_booleans:
+        bounds = (0, 1)
+    limits = None if bounds is None else read_bounds(bounds, array, origin)
+    mean = Mean(array, read_sample(sample, len(array), clusters, origin), origin, limits)
+    ledger.current().on_estimate(mean)
     return Estimate(Quantity(mean, origin.name if origin else ""))
 
 
 def _over_many(
     caller: str,
-    estimates: Iterable[object],
-    build: Callable[[list[expression.Node]], expression.Node],
+    members: Sequence[Quantity],
+    build: Callable[[list[Node]], Node],
 ) -> Estimate:
-    members = quantities_of(estimates, caller)
-    if not any(member.n for member in members):
-        raise TypeError(f"{caller}() takes estimates: for plain numbers, use estimate(numbers)")
+    if not any(member.node.is_result for member in members):
+        raise TypeError(f"{caller}() takes estimates: for plain numbers, use estimate() or exact()")
     names = {member.name for member in members}
     name = f"{caller} {names.pop() if len(names) == 1 else ''}".rstrip()
     node = build([member.node for member in members])
@@ -226,22 +243,30 @@ def _over_many(
     return Estimate(Quantity(node, f"{name} of {len(members)}", figures_in(members), drawn))
 
 
-def average(estimates: Iterable[Estimate]) -> Estimate:
+def average(estimates: Iterable[Estimate | float]) -> Estimate:
     """The mean over random controls or seeds. Its interval covers their draw and their prompts'.
 
-    For the mean of a fixed set, such as three named heads, write `sum(estimates) / 3`.
+    Plain numbers are one result for each seed. For the mean of a fixed set, such as three named
+    heads, write `sum(estimates) / 3`.
     """
-    return _over_many("average", estimates, expression.Average)
+    members = quantities_of(estimates, "average")
+    if any(member.n for member in members):
+        return _over_many("average", members, expression.Average)
+    values, _ = read_values([member.value for member in members], None)
+    seeds = Mean(values, Sample(None, len(values), of_seeds=True))
+    return Estimate(Quantity(seeds, f"average of {len(values)}", figures_in(members)))
 
 
 def largest(estimates: Iterable[Estimate]) -> Estimate:
     """The largest true value, with an interval that allows for having picked the best of many."""
-    return _over_many("largest", estimates, lambda nodes: expression.Extreme(nodes, 1))
+    members = quantities_of(estimates, "largest")
+    return _over_many("largest", members, lambda nodes: expression.Extreme(nodes, 1))
 
 
 def smallest(estimates: Iterable[Estimate]) -> Estimate:
     """The smallest true value, with an interval that allows for having picked the best of many."""
-    return _over_many("smallest", estimates, lambda nodes: expression.Extreme(nodes, -1))
+    members = quantities_of(estimates, "smallest")
+    return _over_many("smallest", members, lambda nodes: expression.Extreme(nodes, -1))
 
 
 def combine(fn: Callable[..., float], *estimates: Estimate | float) -> Estimate:
@@ -251,15 +276,45 @@ def combine(fn: Callable[..., float], *estimates: Estimate | float) -> Estimate:
     """
     if not callable(fn):
         raise TypeError("combine() takes the function first, as in combine(math.log, e)")
-    if fn is max or fn is min:
-        return _over_many(fn.__name__, estimates, lambda ns: expression.Extreme(ns, fn(1, -1)))
     sources = quantities_of(estimates, "combine")
+    label = name_of(fn)
+    picks = fn is max or fn is min
+    if not (picks and len(sources) > 1) and _reads_columns(fn, sources):
+        raise ClaimsError(
+            f"combine() would give {label or 'the function'} only the mean of each estimate, and "
+            "it is a function of all the prompts' values: write statistic(fn, *estimates)"
+        )
+    if picks:
+        sign = 1 if fn is max else -1
+        return _over_many(label, sources, lambda nodes: expression.Extreme(nodes, sign))
     node = expression.Custom([source.node for source in sources], fn)
     values = [source.value for source in sources]
-    label = getattr(fn, "__name__", "").replace("<lambda>", "")
     if not math.isfinite(node.value) and all(map(math.isfinite, values)):
         raise ClaimsError(
             f"combine(): {label or 'the function'} has no finite value at the measured "
-            f"{', '.join(f'{value:.4g}' for value in values)}"
+            f"{', '.join(f'{value:.4g}' for value in values)}. It gets one mean for each "
+            "estimate: for a function of the prompts' values, use statistic()"
         )
     return _derived(node, sources, f"{label or 'f'}({', '.join(['{}'] * len(sources))})")
+
+
+def name_of(fn: Callable[..., object]) -> str:
+    return str(getattr(fn, "__name__", "")).replace("<lambda>", "")
+
+
+def _reads_columns(fn: Callable[..., float], sources: Sequence[Quantity]) -> bool:
+    """Whether `fn` makes one number of an array given in place of a mean, as a median does."""
+    for index in (index for index, source in enumerate(sources) if source.n):
+        results = []
+        for spread in ([0.9, 1.0, 1.05, 1.1, 1.3], [0.7, 0.75, 0.8, 0.95, 1.5]):
+            arguments: list[object] = [source.value for source in sources]
+            arguments[index] = (sources[index].value or 1.0) * np.array(spread)
+            try:
+                with warnings.catch_warnings(action="ignore"):
+                    results.append(fn(*arguments))
+            except Exception:  # As it should: it takes floats.
+                break
+        numbers = {each for each in results if isinstance(each, Real) and math.isfinite(each)}
+        if len(numbers) > 1:
+            return True
+    return False

@@ -3,89 +3,16 @@
 import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from copy import copy
-from functools import cached_property
-from itertools import count
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pytest_claims.judging.samples import Floats, Origin, Sample
+from pytest_claims.judging.leaves import Mean, Measured, Node
+from pytest_claims.judging.samples import Floats, Sample
 
 Numbers = Any
 """A float, or an array with one float per resample."""
-
-# Data with this few distinct values are outcomes (right or wrong; win, tie or loss).
-MOST_OUTCOMES = 3
-
-moment = count().__next__
-"""A number that rises with each call, by which to tell what was made before what."""
-
-
-class Node:
-    """A constant. Subclasses compute their value from data or from operands."""
-
-    operands: tuple["Node", ...] = ()
-
-    def __init__(self, value: float, samples: Mapping[Hashable, Sample] | None = None) -> None:
-        self.value = np.float64(value)
-        self.samples = samples or {}
-        self.memo: dict[float, Any] = {}
-        """Intervals already worked out, by tail probability."""
-
-
-class Mean(Node):
-    def __init__(self, values: Floats, sample: Sample, origin: Origin | None = None) -> None:
-        super().__init__(values.mean(), {sample.identity: sample})
-        self.values, self.sample, self.origin = values, sample, origin
-        self.made = moment()
-
-    @property
-    def measured(self) -> Floats:
-        """1 for each prompt of the sample that it has a value for, else 0."""
-        return np.ones(self.sample.n)
-
-    @property
-    def deviations(self) -> Floats:
-        """How far each prompt pulls it, times the sample's size."""
-        return np.asarray(self.values - self.value)
-
-    @cached_property
-    def span(self) -> tuple[float, float] | None:
-        """For outcomes, the least and the most that a prompt can score; else None."""
-        if len(set(self.values[:8].tolist())) > MOST_OUTCOMES:  # Spares most data the sort.
-            return None
-        distinct, counts = np.unique(self.values, return_counts=True)
-        low, high = float(distinct[0]), float(distinct[-1])
-        if set(distinct.tolist()) <= {0, 1}:
-            return 0.0, 1.0
-        if (low, high) == (-1, 0):  # Losses and ties: a win is possible too.
-            return -1.0, 1.0
-        if math.isclose(low, high):
-            # Such as 100 for "right" on every prompt: a rare prompt may miss by that much.
-            return low - abs(low), high + abs(high)
-        # A lone 0.37 among zeros is a rare event of unknown size, not one of two outcomes.
-        recurring = ((counts > 1) | (distinct % 1 == 0)).all()
-        return (low, high) if len(distinct) <= MOST_OUTCOMES and recurring else None
-
-
-class PartialMean(Mean):
-    """A mean over some rows of a larger sample. Its other values are 0, and count for nothing."""
-
-    def __init__(self, mean: Mean, sample: Sample, rows: NDArray[np.intp]) -> None:
-        values = np.zeros(sample.n)
-        values[rows] = mean.values
-        super().__init__(values, sample, mean.origin)
-        self.value, self.span, self._rows = mean.value, mean.span, rows
-
-    @property
-    def measured(self) -> Floats:
-        return np.bincount(self._rows, minlength=self.sample.n).astype(float)
-
-    @property
-    def deviations(self) -> Floats:
-        weights = self.measured * self.sample.n / len(self._rows)
-        return np.asarray((self.values - self.value) * weights)
+Leaf = TypeVar("Leaf", bound=Measured)
 
 
 class Operation(Node):
@@ -94,6 +21,7 @@ class Operation(Node):
 
     def _attach(self, operands: Sequence[Node]) -> None:
         self.operands = tuple(operands)
+        self.is_result = any(operand.is_result for operand in operands)
         samples: dict[Hashable, Sample] = {}
         for operand in operands:
             for key, sample in operand.samples.items():
@@ -199,6 +127,15 @@ class Custom(Operation):
         return slopes
 
 
+def is_linear(node: Node) -> bool:
+    """Whether it is a mean, a constant, or a sum or fixed multiple of its operands."""
+    if isinstance(node, Product):
+        return not all(operand.samples for operand in node.operands)
+    if isinstance(node, Ratio):
+        return not node.operands[1].samples
+    return isinstance(node, Sum | Mean) or not (node.operands or node.samples)
+
+
 def difference(left: Node, right: Node) -> Node:
     return Sum([left, right], [1, -1])
 
@@ -230,12 +167,13 @@ class Formula:
     def __init__(self, root: Node) -> None:
         self.root = root
         self.nodes = walk(root)
-        self.means = [node for node in self.nodes if isinstance(node, Mean)]
+        self.measured = [node for node in self.nodes if isinstance(node, Measured)]
+        self.means = [node for node in self.measured if isinstance(node, Mean)]
         self._operations = [node for node in self.nodes if isinstance(node, Operation)]
 
-    def by_sample(self, means: Sequence[Mean]) -> list[tuple[Sample, list[Mean]]]:
+    def by_sample(self, means: Sequence[Leaf]) -> list[tuple[Sample, list[Leaf]]]:
         """Paired means together, in an order that `a - b` and `b - a` share."""
-        groups: dict[Hashable, list[Mean]] = {}
+        groups: dict[Hashable, list[Leaf]] = {}
         for mean in sorted(means, key=lambda mean: (mean.sample.n, float(mean.value))):
             groups.setdefault(mean.sample.identity, []).append(mean)
         return [(self.root.samples[key], group) for key, group in groups.items()]

@@ -9,16 +9,16 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pytest_claims.judging.expression import Formula, Node, PartialMean
-from pytest_claims.judging.samples import Sample
+from pytest_claims.judging.expression import Formula
+from pytest_claims.judging.leaves import Node
+from pytest_claims.judging.samples import Rows, Sample
 
 
 @dataclass(frozen=True)
 class Union:
     sample: Sample
-    rows: dict[Sample, NDArray[np.intp]]
+    rows: dict[Sample, Rows]
     """Where the prompts of each of its samples lie in it."""
 
 
@@ -37,9 +37,9 @@ def paired(root: Node) -> Node:
     places = {p.identity: (u.sample, rows) for u in unions for p, rows in u.rows.items()}
     formula = Formula(root)
     moved: dict[Node, Node] = {
-        mean: PartialMean(mean, *places[mean.sample.identity])
-        for mean in formula.means
-        if mean.sample.identity in places
+        leaf: leaf.laid_on(*places[leaf.sample.identity])
+        for leaf in formula.measured
+        if leaf.sample.identity in places
     }
     return formula.replacing(moved)
 

@@ -6,7 +6,7 @@ from typing import NoReturn
 
 from pytest_claims.judging.comparisons import About, prints
 from pytest_claims.judging.estimates import Operand
-from pytest_claims.judging.expression import Node
+from pytest_claims.judging.leaves import Node
 from pytest_claims.judging.quantities import Quantity, quantity_of
 from pytest_claims.judging.verdicts import Verdict
 

@@ -1,69 +1,165 @@
-"""The rank test against random controls."""
+"""`beats`: whether an estimate is higher than most random controls."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, cached_property
+from numbers import Real
 
+from pytest_claims.errors import ClaimsError
+from pytest_claims.judging.advice import rounded_up
 from pytest_claims.judging.comparisons import figure_uses
-from pytest_claims.judging.intervals import clopper_pearson, obstacle
-from pytest_claims.judging.quantities import finite, quantities_of, quantity_of, sizes
-from pytest_claims.judging.verdicts import Verdict, current_tail, status_of
-from pytest_claims.record.schema import Check, Status
+from pytest_claims.judging.expression import difference
+from pytest_claims.judging.growth import FACTOR
+from pytest_claims.judging.intervals import Level, clopper_pearson, interval, obstacle
+from pytest_claims.judging.leaves import Node
+from pytest_claims.judging.quantities import Quantity, finite, quantities_of, quantity_of, sizes
+from pytest_claims.judging.questions import Doubt, Question, status_of
+from pytest_claims.judging.samples import CONTROLS, PROMPTS, Kind
+from pytest_claims.judging.verdicts import Verdict
+from pytest_claims.record.schema import Check, Point, Status
 
 MOST_CONTROLS_ADVISED = 100_000
 
 
-def beats(a: object, controls: Iterable[object]) -> Verdict:
-    """Whether `a` is higher than all but 2.5% of random controls. A tie counts for the control.
+def beats(a: object, controls: Iterable[object], quantile: float = 0.9) -> Verdict:
+    """Whether `a` is higher than that share of all the controls that could have been drawn.
 
-    With k of n controls at least as high, it is supported when (k + 1) / (n + 1) is at most 2.5%,
-    which takes 39 controls, and refuted when the exact interval of k / n lies above 2.5%.
-    For a metric where lower is better, negate both sides.
+    Support counts the controls that the paired difference shows to be lower, and refutation those
+    that it shows not to be. Each then takes the exact interval of its share. For a metric where
+    lower is better, negate both sides.
     """
     subject = quantity_of(a, "the first argument of beats()")
-    rivals = quantities_of(controls, "beats", "controls")
-    values = [rival.value for rival in rivals]
-    n, share = len(values), current_tail()
-    k = sum(not value < subject.value or math.isclose(value, subject.value) for value in values)
+    if not isinstance(quantile, Real) or not 0 < float(quantile) < 1:
+        raise ClaimsError(f"quantile= is a share between 0 and 1, such as 0.9, not {quantile!r}")
+    return Verdict(Beats(subject, quantities_of(controls, "beats", "controls"), float(quantile)))
 
-    def decide(tail: float) -> Status:
-        return "inconclusive" if obstacle(subject.node, tail) else _rank_status(k, n, tail, share)
 
-    def describe(status: Status, tail: float) -> Check:
-        point = subject.point(tail)
-        advice = obstacle(subject.node, tail) or _controls_needed(k, n, tail, share)
+@cache
+def _fewest_to_show(share: float, n: int, tail: float) -> int:
+    """How many of `n` put the exact interval above `share`. More than `n` if none do."""
+    counts = range(math.floor(share * n), n + 1)
+    return next((k for k in counts if clopper_pearson(k, n, tail)[0] > share), n + 1)
+
+
+class Beats(Question):
+    def __init__(self, subject: Quantity, rivals: Sequence[Quantity], quantile: float) -> None:
+        self.subject, self.rivals, self.quantile = subject, rivals, quantile
+        self.quantities = [subject, *rivals]
+        self.n = len(rivals)
+        self._gaps: dict[Quantity, Node] = {}
+
+    @property
+    def controls(self) -> set[int]:
+        return {self.n, *super().controls}
+
+    @cached_property
+    def _lower(self) -> list[Quantity]:
+        """The controls that were measured below the subject, the nearest first."""
+        value = self.subject.value
+        lower = [r for r in self.rivals if r.value < value and not math.isclose(r.value, value)]
+        return sorted(lower, key=lambda rival: -rival.value)
+
+    @cached_property
+    def _others(self) -> list[Quantity]:
+        lower = set(self._lower)
+        return sorted((r for r in self.rivals if r not in lower), key=lambda rival: rival.value)
+
+    def _is_shown(self, rival: Quantity, level: Level, *, lower: bool) -> bool:
+        if rival not in self._gaps:
+            self._gaps[rival] = difference(self.subject.node, rival.node)
+        bounds = interval(self._gaps[rival], level)
+        # A tie that is certain counts for the control.
+        return bounds.low > 0 if lower else bounds.high <= 0 or bounds.low == bounds.high
+
+    def _shown(self, level: Level) -> tuple[int, int]:
+        """How many controls are shown to be lower, and how many not to be."""
+        return (
+            sum(self._is_shown(rival, level, lower=True) for rival in self._lower),
+            sum(self._is_shown(rival, level, lower=False) for rival in self._others),
+        )
+
+    def _enough_shown(self, level: Level, *, lower: bool) -> bool:
+        """Stops as soon as it can, since each control costs an interval."""
+        rivals = self._lower if lower else self._others
+        share = self.quantile if lower else 1 - self.quantile
+        missing = _fewest_to_show(share, self.n, level.tail)
+        spare = len(rivals) - missing
+        for rival in rivals:
+            if spare < 0 or not missing:
+                break
+            if self._is_shown(rival, level, lower=lower):
+                missing -= 1
+            else:
+                spare -= 1
+        return not missing
+
+    def decide(self, level: Level) -> Status:
+        if self._enough_shown(level, lower=True):
+            return "supported"
+        return "refuted" if self._enough_shown(level, lower=False) else "inconclusive"
+
+    def _share(self, won: float, lost: float, n: int, tail: float) -> tuple[float, float]:
+        """The interval of the share beaten, had there been `n` controls like these."""
+        won, lost = round(won * n / self.n), round(lost * n / self.n)
+        return clopper_pearson(won, n, tail)[0], 1 - clopper_pearson(lost, n, tail)[0]
+
+    def _status(self, won: int, lost: int, n: int, tail: float) -> Status:
+        low, high = self._share(won, lost, n, tail)
+        return status_of(supported=low > self.quantile, refuted=high < self.quantile)
+
+    def needs(self, level: Level, then: Level) -> Mapping[Kind, float]:
+        if blocked := obstacle(self.subject.node, level.tail):
+            return dict.fromkeys(blocked.limits, blocked.shortfall)
+        measured = len(self._lower), len(self._others)
+        if self._status(*measured, self.n, then.tail) != "inconclusive":
+            return {PROMPTS: 1}
+        needs: dict[Kind, float] = {CONTROLS: 1}
+        if len(self._lower) > self.quantile * self.n:
+            needs[CONTROLS] = math.log(then.tail) / math.log(self.quantile) / self.n
+        won, lost = self._shown(level)
+        if self._status(won, lost, FACTOR * self.n, then.tail) == "inconclusive":
+            low, high = self._share(*measured, FACTOR * self.n, then.tail)
+            if (self.n - won - lost) / self.n > (high - low) / 2:
+                needs[PROMPTS] = 1
+        return needs
+
+    def doubt(self, level: Level) -> Doubt:
+        if blocked := obstacle(self.subject.node, level.tail):
+            return Doubt(blocked.obstacle, noun=blocked.noun)
+        won, lost = self._shown(level)
+        low, high = self._share(won, lost, self.n, level.tail)
+        closeness = f"it beats between {low:.1%} and {high:.1%} of such controls"
+        n = self.n
+        while n < MOST_CONTROLS_ADVISED:
+            n += max(1, n // 20)
+            if self._status(won, lost, n, level.tail) != "inconclusive":
+                enough = f"about {rounded_up(n):,} controls would decide it"
+                return Doubt("", closeness, enough, "controls")
+        if unclear := self.n - won - lost:
+            return Doubt(f"{unclear} of the controls cannot be told from it", closeness)
+        return Doubt("the share that it beats lies on the quantile", closeness, noun="")
+
+    def describe(self, status: Status, level: Level) -> Check:
+        point = self.subject.point(level.tail)
+        won, lost = self._shown(level)
+        low, high = self._share(won, lost, self.n, level.tail)
+        values = [rival.value for rival in self.rivals if math.isfinite(rival.value)]
         return Check(
             verdict=status,
             kind="beats",
-            text=f"{subject.shown(tail)} beats {n - k} of {n} controls (best {max(values):.3g}): "
-            f"p = {(k + 1) / (n + 1):.3g}, needs at most {tail:.3g} ({sizes(tail, subject)})",
-            advice=f"{advice[0].upper()}{advice[1:]}." if status == "inconclusive" else "",
+            text=f"{self.subject.shown(level.tail)} is higher than {100 * self.quantile:.10g}% of "
+            f"random controls: it beats {won} of {self.n} and not {lost}, with "
+            f"{self.n - won - lost} unclear, a share in [{low:.3f}, {high:.3f}] "
+            f"({sizes(level, self.subject)})",
             value=point.value,
             low=point.low,
             high=point.high,
             n=point.n,
             name=point.name,
             relation=">",
-            threshold=finite(max(values)),
-            controls=[value for value in values if math.isfinite(value)],
-            figures=figure_uses("bound", subject, *rivals),
+            threshold=finite(max(values, default=math.nan)),
+            controls=values,
+            quantile=self.quantile,
+            beaten=Point(value=won / self.n, low=low, high=high, n=self.n),
+            figures=figure_uses("bound", self.subject, *self.rivals),
         )
-
-    return Verdict(decide, describe, quantities=[subject, *rivals])
-
-
-def _rank_status(k: int, n: int, tail: float, share: float) -> Status:
-    """`share` is part of the claim, so it stays put when a combiner lowers `tail`."""
-    return status_of(
-        supported=(k + 1) / (n + 1) <= tail, refuted=clopper_pearson(k, n, tail)[0] > share
-    )
-
-
-def _controls_needed(k: int, n: int, tail: float, share: float) -> str:
-    at_best = math.ceil(round((k + 1) / tail, 6)) - 1
-    advice = f"{at_best:,} controls would support it, if none of the new ones does as well"
-    more = n
-    while k and more < MOST_CONTROLS_ADVISED:
-        more += max(1, more // 10)
-        if _rank_status(round(k * more / n), more, tail, share) == "refuted":
-            return f"{advice}; about {more:,} would refute it, if {k} in {n} keep doing as well"
-    return advice

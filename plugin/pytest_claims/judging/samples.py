@@ -1,10 +1,11 @@
 """Per-prompt numbers as they come in, and the prompts that they were measured on."""
 
+import math
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from collections.abc import Set as AbstractSet
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Final, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +13,18 @@ from numpy.typing import NDArray
 from pytest_claims.errors import ClaimsError
 
 Floats = NDArray[np.float64]
+Rows = NDArray[np.intp]
+Bounds = tuple[float, float]
+
+Kind = Literal["prompts", "controls"]
+"""The two things that a claim can have more of."""
+PROMPTS: Final = "prompts"
+CONTROLS: Final = "controls"
 
 # Past this, squares and their sums overflow.
 LARGEST_VALUE = 1e100
+# A value may pass its bound by this much, as float32 sums do.
+BOUND_SLACK = 1e-6
 
 
 @dataclass(frozen=True)
@@ -24,6 +34,8 @@ class Origin:
     name: str
     protocol: dict[str, Any] = field(default_factory=dict)
     prompts: Sequence[str] = ()
+    draw: Hashable = None
+    """The `key` with which `sample_size` was asked for the number of these prompts."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +48,8 @@ class Sample:
     """Each prompt's cluster, numbered in order of first appearance."""
     prompts: tuple[str, ...] = ()
     """Their texts, where known, which show what it has in common with other samples."""
+    draw: Hashable = None
+    of_seeds: bool = False
 
     @property
     def identity(self) -> Hashable:
@@ -44,7 +58,13 @@ class Sample:
 
     @property
     def noun(self) -> str:
+        if self.of_seeds:
+            return "seeds"
         return "prompts" if self.clusters is None else "clusters"
+
+    @property
+    def units(self) -> int:
+        return self.n if self.clusters is None else len(self.sizes)
 
     @cached_property
     def sizes(self) -> Floats:
@@ -74,8 +94,8 @@ class Sample:
         return self
 
 
-def read_values(values: Any, origin: Origin | None) -> Floats:
-    """A read-only copy of one finite number per prompt."""
+def read_values(values: Any, origin: Origin | None) -> tuple[Floats, bool]:
+    """A read-only copy of one finite number per prompt, and whether they were booleans."""
     what = origin.name if origin else "estimate()"
     if isinstance(values, Mapping | AbstractSet | str):
         raise ClaimsError(f"{what} needs a list of numbers, not a {type(values).__name__}")
@@ -87,6 +107,7 @@ def read_values(values: Any, origin: Origin | None) -> Floats:
         values = list(values)
     try:
         array = np.asarray(values)
+        are_booleans = array.dtype == bool
         array = array.astype(float, casting="unsafe" if array.dtype == object else "same_kind")
     except (TypeError, ValueError) as error:
         raise ClaimsError(f"{what} needs one real number per prompt: {error}") from None
@@ -105,11 +126,33 @@ def read_values(values: Any, origin: Origin | None) -> Floats:
             "values are not finite numbers): fix the measurement of that prompt"
         )
     array.flags.writeable = False
-    return array
+    return array, are_booleans
+
+
+def read_bounds(bounds: Any, values: Floats, origin: Origin | None) -> Bounds:
+    """The least and the most that a value can be. None is no limit on that side."""
+    try:
+        least, most = bounds
+        least = -math.inf if least is None else float(least)
+        most = math.inf if most is None else float(most)
+    except (TypeError, ValueError):
+        least = most = math.nan
+    if not least < most:
+        raise ClaimsError(f"bounds= takes a least and a most, such as (0, 1), not {bounds!r}")
+    slack = BOUND_SLACK * np.maximum(np.abs(values), 1)
+    outside = np.flatnonzero((values < least - slack) | (values > most + slack))
+    if outside.size:
+        raise ClaimsError(
+            f"{origin.name if origin else 'estimate()'}: prompt {outside[0]} has the value "
+            f"{values[outside[0]]:.7g}, outside bounds=({least:g}, {most:g}): give limits that "
+            "no prompt can pass"
+        )
+    return least, most
 
 
 def read_sample(key: Hashable | None, n: int, clusters: Any, origin: Origin | None) -> Sample:
     prompts = tuple(origin.prompts) if origin and len(origin.prompts) == n else ()
+    draw = origin.draw if origin else None
     try:
         hash(key)
     except TypeError:
@@ -117,14 +160,14 @@ def read_sample(key: Hashable | None, n: int, clusters: Any, origin: Origin | No
             f"sample= is a key that names the prompts, such as 'ioi', not a {type(key).__name__}"
         ) from None
     if clusters is None:
-        return Sample(key, n, prompts=prompts)
+        return Sample(key, n, prompts=prompts, draw=draw)
     try:
         numbered = np.fromiter(_numbered(clusters), dtype=np.intp)
     except TypeError:
         raise ClaimsError("clusters= needs a list with one label per prompt") from None
     if len(numbered) != n:
         raise ClaimsError(f"clusters= has {len(numbered)} labels for {n} values: give one each")
-    return Sample(key, n, numbered, prompts)
+    return Sample(key, n, numbered, prompts, draw)
 
 
 def _numbered(labels: Any) -> Iterator[int]:

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable
 
 from msgspec.structs import replace
 
-from pytest_claims.judging.expression import Formula, Mean
+from pytest_claims.judging.expression import Formula
+from pytest_claims.judging.leaves import Mean
 from pytest_claims.judging.verdicts import Verdict
 from pytest_claims.record.schema import Check, Measurement
 
@@ -37,8 +38,9 @@ def evidence(
 
     def check_of(verdict: Verdict) -> Check:
         used = []
-        for quantity in verdict.quantities:
-            for mean in Formula(quantity.node).means:
+        for quantity in verdict.question.quantities:
+            leaves = Formula(quantity.node).measured
+            for mean in (mean for leaf in leaves for mean in leaf.recorded):
                 own = quantity.name if mean is quantity.node else ""
                 used.append(index_of(mean, mean.origin.name if mean.origin else own or "values"))
         file, line = verdict.where

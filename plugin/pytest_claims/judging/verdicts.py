@@ -3,18 +3,22 @@
 import ast
 import linecache
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Hashable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from pytest_claims import ledger
-from pytest_claims.judging.expression import Formula, Mean
-from pytest_claims.record.schema import Check, Status
+from pytest_claims.judging import picking
+from pytest_claims.judging.advice import advice
+from pytest_claims.judging.growth import LATER_SHARE, Draw, Look, Looks
+from pytest_claims.judging.intervals import Level
+from pytest_claims.judging.leaves import Measured
+from pytest_claims.judging.questions import Question
+from pytest_claims.judging.samples import CONTROLS, PROMPTS
+from pytest_claims.record.schema import LAST_LOOK, Check, Status
 
-if TYPE_CHECKING:
-    from pytest_claims.judging.quantities import Quantity
+Wants = dict[Hashable, dict[Draw, float]]
+"""For each comparison that is not settled, the draws to grow and the least factor for each."""
 
-_LIBRARIES = ("pytest_claims", "claimlab", "_pytest")
 _PICKERS = ("any", "max", "min", "sorted", "sort")
 _PICKING_HINT = (
     "any, or, max, min and sorted stop at the first comparison that the data cannot decide, and "
@@ -28,10 +32,6 @@ def current_tail() -> float:
     return round((1 - ledger.current().level) / 2, 15)
 
 
-def status_of(*, supported: bool, refuted: bool) -> Status:
-    return "supported" if supported else "refuted" if refuted else "inconclusive"
-
-
 class Verdict:
     """The answer to one comparison: `status` is supported, refuted or inconclusive.
 
@@ -39,47 +39,81 @@ class Verdict:
     `Inconclusive`, so that neither `assert a > b` nor `assert not a > b` passes on noise.
     """
 
-    def __init__(
-        self,
-        decide: Callable[[float], Status],
-        describe: Callable[[Status, float], Check],
-        *,
-        quantities: Sequence["Quantity"] = (),
-        parts: Sequence["Verdict"] = (),
-    ) -> None:
-        self.decide = decide
-        """The status at another tail probability, for combiners that correct for many tests."""
+    def __init__(self, question: Question, parts: Sequence["Verdict"] = ()) -> None:
+        self.question, self.parts = question, parts
+        self.where = users_line()
         self.tail = current_tail()
-        self.status = decide(self.tail)
-        self.quantities, self.parts = quantities, parts
         self.used = self.nested = False
-        self.where = _users_line()
-        self._describe = describe
+        looks: Looks | None = ledger.current().looks
+        self.look, self.chances = Look(), 1
+        if not parts:
+            self.look = looks.look_at(question, self.where) if looks else Look()
+            self.chances = picking.chances(question.measured)
+        self.status = self.decide(Level(self.tail))
         for part in parts:
             part.used = part.nested = True
         ledger.current().verdicts.append(self)
 
+    def own(self, level: Level) -> Level:
+        """What the claim's level comes to for this verdict, at its look and after any picking."""
+        remarks = []
+        if self.chances > 1:
+            remarks.append(f"corrected for {self.chances:,} ways to pick it by value")
+        if self.look.number:
+            remarks.append(f"look {self.look.number} of {LAST_LOOK}")
+        tail = level.tail * self.look.share / self.chances
+        guard = level.guard if self.parts else level.guard & self.look.guard
+        return Level(tail, guard, ", ".join(remarks))
+
+    def decide(self, level: Level) -> Status:
+        """The status at another level, as combiners need to correct for many tests."""
+        return self.question.decide(self.own(level))
+
     @cached_property
     def check(self) -> Check:
         """The verdict's numbers and words. `evidence` adds its place, parts and measurements."""
-        return self._describe(self.status, self.tail)
+        return self.judged_at(Level(self.tail))
+
+    def judged_at(self, level: Level) -> Check:
+        own, status = self.own(level), self.decide(level)
+        check = self.question.describe(status, own)
+        if status == "inconclusive" and (doubt := self.question.doubt(own)):
+            check.advice = advice(doubt, self.look)
+        checks = [part.check for part in self.parts]
+        check.look = max((each.look for each in checks), default=self.look.number)
+        check.level = max((each.level or 0 for each in checks), default=round(1 - 2 * own.tail, 15))
+        return check
 
     @property
-    def means(self) -> list[Mean]:
-        """The means that it rests on, those of its parts included."""
-        own = [mean for each in self.quantities for mean in Formula(each.node).means]
-        return own + [mean for part in self.parts for mean in part.means]
+    def measured(self) -> list[Measured]:
+        """What it rests on, with what its parts do."""
+        return self.question.measured + [leaf for part in self.parts for leaf in part.measured]
 
-    def judged_at(self, tail: float) -> Check:
-        return self._describe(self.decide(tail), tail)
+    @property
+    def _guarded(self) -> Level:
+        return Level(self.tail, frozenset([PROMPTS, CONTROLS]))
+
+    def wants(self, level: Level | None = None) -> Wants:
+        """What must grow before it can stand. A decided verdict too must first pass the guard."""
+        level = level or self._guarded
+        if not any(self.look.room.values()) or self.decide(level) != "inconclusive":
+            return {}
+        own, room = self.own(level), self.look.room
+        needs = self.question.needs(own, Level(level.tail * LATER_SHARE / self.chances))
+        draws = {draw: factor for kind, factor in needs.items() for draw in room.get(kind, ())}
+        if not draws and self.decide(Level(level.tail)) != "inconclusive":
+            draws = {draw: 1.0 for kind in own.guard for draw in room[kind]}
+        return {self.look.identity: draws} if draws else {}
 
     def __bool__(self) -> bool:
         __tracebackhide__ = True
-        ledger.current().on_truth(self, sys._getframe(1))
+        for_now = ledger.current().on_truth(self, sys._getframe(1))
         self.used = True
-        if self.status == "inconclusive":
-            raise Inconclusive(self, _PICKING_HINT if _picks_one(*_users_line()) else "")
-        return self.status == "supported"
+        if self.status != "inconclusive":
+            return self.status == "supported"
+        if for_now is not None:
+            return for_now
+        raise Inconclusive(self, _PICKING_HINT if _picks_one(*users_line()) else "")
 
     def __repr__(self) -> str:
         return f"<{self.status}: {self.check.text}>"
@@ -96,9 +130,9 @@ class Inconclusive(Exception):
         self.verdict, self.hint = verdict, hint
 
 
-def _users_line() -> tuple[str, int]:
+def users_line() -> tuple[str, int]:
     frame = sys._getframe()
-    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in _LIBRARIES:
+    while frame.f_back and picking.is_ours(frame):
         frame = frame.f_back
     return frame.f_code.co_filename, frame.f_lineno
 

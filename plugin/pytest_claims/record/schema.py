@@ -7,6 +7,8 @@ from typing import Any, Literal
 from msgspec import Struct
 
 FORMAT = 1
+LAST_LOOK = 3
+"""A claim that can grow is judged at most this many times."""
 DIGITS = 7
 """The significant digits kept of a per-prompt value, which is what float32 holds."""
 
@@ -58,6 +60,14 @@ class Check(Point, kw_only=True):
     series: list[Point] = []
     """The steps of a trend."""
     controls: list[float] = []
+    quantile: float | None = None
+    """The share of random controls that the claim is to beat."""
+    beaten: Point | None = None
+    """The share of the controls shown to be beaten, which decides."""
+    level: float | None = None
+    """The confidence level that it was judged at. Release 0.1 gave only the record's."""
+    look: int = 0
+    """Which look decided it, from 1. It is 0 where nothing could grow."""
     parts: "list[Check]" = []
     figures: list[FigureUse] = []
     measurements: list[int] = []

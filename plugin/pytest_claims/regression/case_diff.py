@@ -50,16 +50,22 @@ def movement(
     matched = match_measurements(old, new)
     noise = Noise.of([*old.measurements, *new.measurements], tolerance)
     found: list[Shift | None] = []
-    problems = [f"{m.name} is no longer measured" for m in matched.lost]
+    # A later look has more prompts and controls, and a search draws other inputs with each release.
+    regrown = _looks(old) != _looks(new)
+    resized = regrown or bool(old.search and new.search)
+    lost = [] if _looks(old) > _looks(new) else matched.lost
+    problems = [f"{m.name} is no longer measured" for m in lost]
     for before, after in matched.pairs:
-        if len(before.values) != len(after.values):
+        if len(before.values) != len(after.values) and not resized:
             problems.append(
                 f"{before.name} had {len(before.values)} prompts and now has {len(after.values)}"
             )
             continue
-        labels = records[1].prompts(after) or [f"prompt {i}" for i in range(len(after.values))]
-        own = Noise.of([before, after], tolerance)
-        found.append(shift(before.name, before.values, after.values, labels, own))
+        texts = records[0].prompts(before), records[1].prompts(after)
+        rows = _shared_rows(before, after, texts if new.search else ([], []))
+        labels = [texts[1][j] if texts[1] else f"prompt {j}" for _, j in rows]
+        values = [before.values[i] for i, _ in rows], [after.values[j] for _, j in rows]
+        found.append(shift(before.name, *values, labels, Noise.of([before, after], tolerance)))
 
     maps = match(old.maps, new.maps, lambda heat_map: heat_map.title)
     problems += [f"the heat map {heat_map.title} is gone" for heat_map in maps.lost]
@@ -67,9 +73,9 @@ def movement(
         was, now = cells(first), cells(second)
         if was.keys() != now.keys():
             problems.append(f"the heat map {first.title} has other cells")
-        else:
-            values = [now[cell] for cell in was]
-            found.append(shift(first.title, list(was.values()), values, list(was), noise))
+        elif not regrown:
+            cell_values = [now[cell] for cell in was]
+            found.append(shift(first.title, list(was.values()), cell_values, list(was), noise))
 
     moved = sorted(filter(None, found), key=lambda s: s.allowed / s.largest)
     if not moved and not problems:
@@ -78,8 +84,11 @@ def movement(
         difference
         for a, b in matched.pairs
         for difference in differing(*comparable(a.protocol, b.protocol))
+        if difference.name != "noise"
     )
-    edited = _edited(old, new, matched)
+    if regrown:
+        differences = {each: None for each in differences if each.name not in ("task.n", "tokens")}
+    edited = _edited(old, new, gained=bool(matched.gained) and not regrown)
     return Movement(
         id=old.id,
         old=old.verdict,
@@ -90,9 +99,29 @@ def movement(
         differences=tuple(differences),
         edited=edited,
         cause=_cause(
-            matched, records, list(differences), shifted=bool(moved), edited=old.code != new.code
+            matched,
+            records,
+            list(differences),
+            shifted=bool(moved),
+            edited=old.code != new.code,
+            resized=resized,
         ),
     )
+
+
+def _looks(case: Case) -> list[int]:
+    """The look at which each check stopped, leaving out the first."""
+    return sorted((check.look for check in case.checks if check.look > 1), reverse=True)
+
+
+def _shared_rows(
+    old: Measurement, new: Measurement, texts: tuple[list[str], list[str]]
+) -> list[tuple[int, int]]:
+    """The prompts that both have: by their texts if those are given, or else the first ones."""
+    if not all(texts):
+        return [(row, row) for row in range(min(len(old.values), len(new.values)))]
+    pairs = match(list(enumerate(texts[0])), list(enumerate(texts[1])), lambda row: row[1]).pairs
+    return [(i, j) for (i, _), (j, _) in pairs]
 
 
 class _Checks:
@@ -114,7 +143,7 @@ class _Checks:
             name = f"the check of {before.name or before.where or self._case.id}"
             if before.verdict != after.verdict and not parts:
                 yield f"{name} was {before.verdict} and is now {after.verdict}"
-            else:
+            elif max(before.look, 1) == max(after.look, 1):
                 for what, was, now in islice(self._moves(before, after), 1):
                     yield f"{what}{name} was {short(was)} and is now {short(now)}"
             yield from self.problems(before.parts, after.parts, parts=True)
@@ -132,7 +161,14 @@ class _Checks:
                 ("the other side of ", old.threshold, new.threshold, old.difference or old),
                 ("the margin of ", old.margin, new.margin, old),
             ]
-        sizes = [self._sizes[id(m)] for m in self._case.measurements_of(old)]
+        if old.level and old.level == new.level and not old.parts:
+            # With the same values, other clusters, pairing or bounds show only in the interval.
+            before, after = old.difference or old, new.difference or new
+            numbers += [
+                ("the interval's lower end in ", before.low, after.low, before),
+                ("the interval's upper end in ", before.high, after.high, before),
+            ]
+        sizes = [self._sizes.get(id(m), 0.0) for m in self._case.measurements_of(old)]
         for what, was, now, point in numbers:
             if self._moved(was, now, point, sizes):
                 yield what, was, now
@@ -149,13 +185,13 @@ class _Checks:
         return abs(now - was) > self._noise.allows(was, *sizes)
 
 
-def _edited(old: Case, new: Case, matched: Matched[Measurement]) -> tuple[str, ...]:
+def _edited(old: Case, new: Case, *, gained: bool) -> tuple[str, ...]:
     parts = {
         "code": old.code != new.code,
         "sentence": old.sentence != new.sentence,
         "known verdict": old.known != new.known,
         "figures in the post": old.figures != new.figures,
-        "measurements (there are more)": bool(matched.gained),
+        "measurements (there are more)": gained,
     }
     return tuple(part for part, differs in parts.items() if differs)
 
@@ -167,12 +203,14 @@ def _cause(
     *,
     shifted: bool,
     edited: bool,
+    resized: bool,
 ) -> Cause:
     """The earliest step from prompt to number at which the two runs part."""
     names = {difference.name for difference in differences}
     for old, new in matched.pairs:
         before, after = records[0].prompts(old), records[1].prompts(new)
-        if len(old.values) != len(new.values) or (before and after and before != after):
+        shorter = len(old.values) != len(new.values) and not resized
+        if shorter or any(was != now for was, now in zip(before, after, strict=False)):
             return "prompts"
     if "tokens" in names:
         return "tokenisation"

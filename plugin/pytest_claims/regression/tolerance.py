@@ -14,8 +14,12 @@ from pytest_claims.regression.protocols import short
 TOLERANCES = {"float32": (1e-3, 2e-4), "float16": (0.1, 0.01), "bfloat16": (1.0, 0.1)}
 """How far one value and a mean may move, as shares of their scale. Rounding errors mostly cancel in
 a mean, so it shows a drift that no single value does. docs/regressions.md has the noise."""
-MACHINERY = ("revision", "dtype", "device", "engine")
+MACHINERY = ("revision", "dtype", "device", "engine", "noise")
 """The fields of a protocol that say what ran a measurement, and not what was measured."""
+FULL_PRECISION = {"float32", "float64"}
+NOISE_ROOM = 10
+"""A model that is measured to round worse than float32's tolerance allows gets this many times its
+noise for one value, and a fifth of that for a mean."""
 WORST = 3
 
 LEAST_TOLERANCE = 10.0 ** (1 - DIGITS)
@@ -82,7 +86,7 @@ def match_measurements(old: Case, new: Case) -> Matched[Measurement]:
         left_out = {*MACHINERY, "tokens", *ignored}
         return lambda m: (m.name, short({k: v for k, v in m.protocol.items() if k not in left_out}))
 
-    keys = design(), design("task", "edits"), design("task", "edits", "ablation")
+    keys = design(), design("task"), design("task", "edits"), design("task", "edits", "ablation")
     return match(old.measurements, new.measurements, *keys, lambda m: m.name, lambda _: None)
 
 
@@ -107,10 +111,14 @@ class Noise:
     @classmethod
     def of(cls, measurements: Iterable[Measurement], tolerance: float | None) -> "Noise":
         """The strictest dtype counts, so that a drop to half precision cannot excuse itself."""
+        measurements = list(measurements)
         dtypes = {str(m.protocol["dtype"]) for m in measurements if "dtype" in m.protocol}
         if tolerance is None:
             default = TOLERANCES["float32"]
             limits = min((TOLERANCES.get(dtype, default) for dtype in dtypes), default=default)
+            noise = max((float(m.protocol.get("noise") or 0) for m in measurements), default=0)
+            if dtypes <= FULL_PRECISION:
+                limits = max(limits[0], NOISE_ROOM * noise), max(limits[1], NOISE_ROOM * noise / 5)
         else:
             limits = (max(tolerance, LEAST_TOLERANCE),) * 2
         # A model's noise comes from its large logits, however small their difference is.
@@ -131,7 +139,7 @@ def typical(values: Sequence[float]) -> float:
 
 def source_of_noise(old: Sequence[float], new: Sequence[float]) -> float:
     """The scale of the noise that values pass on: next to none if they are stored the same."""
-    same = all(f"{a:.{DIGITS}g}" == f"{b:.{DIGITS}g}" for a, b in zip(old, new, strict=True))
+    same = all(f"{a:.{DIGITS}g}" == f"{b:.{DIGITS}g}" for a, b in zip(old, new, strict=False))
     return typical(old) * (LEAST_TOLERANCE if same else 1)
 
 

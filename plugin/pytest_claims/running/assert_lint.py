@@ -1,56 +1,45 @@
 """Asserts that could not have failed. They may make no verdict, so only the source shows them."""
 
 import ast
-import inspect
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from pytest_claims.running import syntax
 
 _LAZY = {"map", "filter", "zip"}
+DEEPEST = 8
+"""How many assignments and calls a generator is followed through."""
 
 
 def first_futile(
     test: Callable[..., Any], fixtures: Mapping[str, object]
-) -> tuple[int, str] | None:
-    """The line and the fault of such an assert, in a test or a helper of its file."""
-    test = getattr(getattr(test, "hypothesis", None), "inner_test", test)
-    scope = {**getattr(inspect.unwrap(test), "__globals__", {}), **fixtures}
-    for function in _reached(test):
-        for node in ast.walk(function):
-            if not isinstance(node, ast.Assert):
-                continue
-            if syntax.is_guarded(syntax.path_to(node, function), scope):
-                return node.lineno, "a try or with around this assert would swallow its failure"
-            if isinstance(node.msg, ast.Compare):
-                return node.lineno, "the comparison after this assert's comma is only its message"
-            for part in _conditions(node.test):
-                if _always_true(part) or _holds_a_generator(part, function):
-                    shown = ast.unparse(part)
-                    return node.lineno, f"`{shown:.80}` is true whatever the results are"
+) -> tuple[str, int, str] | None:
+    """The file, the line and the fault of such an assert, in a test or a helper of the user's."""
+    for reached in syntax.reached(test, fixtures):
+        for node in ast.walk(reached.function):
+            if isinstance(node, ast.Assert) and (fault := _fault(node, reached)):
+                return reached.file, node.lineno, fault
     return None
 
 
+def _fault(node: ast.Assert, reached: syntax.Reached) -> str:
+    if syntax.is_guarded(syntax.path_to(node, reached.function), reached.scope):
+        return "a try or with around this assert would swallow its failure"
+    if isinstance(node.msg, ast.Compare):
+        return "the comparison after this assert's comma is only its message"
+    for part in _conditions(node.test):
+        if _always_true(part) or _is_a_generator(part, reached):
+            return f"`{ast.unparse(part):.80}` is true whatever the results are"
+    return ""
+
+
 def has_assert(test: Callable[..., Any]) -> bool:
-    """Whether a test, or a helper of its file, asserts anything."""
+    """Whether a test, or a helper of the user's, asserts anything."""
     return any(
         isinstance(node, ast.Assert | ast.Raise) or syntax.name(node).startswith("assert")
-        for function in _reached(test)
-        for node in ast.walk(function)
+        for reached in syntax.reached(test, {})
+        for node in ast.walk(reached.function)
     )
-
-
-def _reached(test: Callable[..., Any]) -> list[syntax.Function]:
-    code = getattr(inspect.unwrap(test), "__code__", None)
-    if code is None or (start := syntax.definition(code)) is None:
-        return []
-    reached, every = [start], syntax.functions(syntax.parse(code.co_filename))
-    nested = {inner for each in every for inner in syntax.functions(each) if inner is not each}
-    defined = [each for each in every if each not in nested]
-    for function in reached:
-        named = syntax.names(function)
-        reached += [each for each in defined if each.name in named and each not in reached]
-    return reached
 
 
 def _conditions(test: ast.expr) -> Iterator[ast.expr]:
@@ -86,14 +75,36 @@ def _is_lazy(part: ast.expr) -> bool:
     return isinstance(part, ast.GeneratorExp)
 
 
-def _holds_a_generator(part: ast.expr, function: syntax.Function) -> bool:
-    """Whether `part` is a variable to which `function` assigns nothing else."""
-    if not isinstance(part, ast.Name):
+def _is_a_generator(part: ast.expr, reached: syntax.Reached, depth: int = 0) -> bool:
+    """Whether it is one, or a variable or a call of the user's that can give nothing else."""
+    if _is_lazy(part):
+        return True
+    if depth > DEEPEST:
         return False
-    values = [
-        node.value
-        for node in ast.walk(function)
-        if isinstance(node, ast.Assign) and part.id in set().union(*map(syntax.names, node.targets))
-        if not (isinstance(node.targets[0], ast.Tuple | ast.List) and _is_lazy(node.value))
-    ]
-    return bool(values) and all(map(_is_lazy, values))
+    sources: list[tuple[ast.expr, syntax.Reached]] = []
+    match part:
+        case ast.Name(variable):
+            for node in ast.walk(reached.function):
+                if isinstance(node, ast.Assign) and variable in _assigned(node):
+                    if isinstance(node.targets[0], ast.Tuple | ast.List):
+                        return False
+                    sources.append((node.value, reached))
+        case ast.Call(function):
+            for helper in reached.called(function):
+                own = list(_own_nodes(helper.function))
+                if any(isinstance(node, ast.Yield | ast.YieldFrom) for node in own):
+                    return not helper.function.decorator_list
+                sources += [(n.value, helper) for n in own if isinstance(n, ast.Return) and n.value]
+    return bool(sources) and all(_is_a_generator(*source, depth + 1) for source in sources)
+
+
+def _assigned(node: ast.Assign) -> set[str]:
+    return set().union(*map(syntax.names, node.targets))
+
+
+def _own_nodes(node: ast.AST) -> Iterator[ast.AST]:
+    """The nodes of a function, without those of the functions in it."""
+    for child in ast.iter_child_nodes(node):
+        if not isinstance(child, syntax.Function | ast.Lambda):
+            yield child
+            yield from _own_nodes(child)

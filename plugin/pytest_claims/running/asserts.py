@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _CALLERS_OF_TESTS = {"_pytest", "pluggy", "hypothesis", "pytest_claims", "unittest", "asyncio"}
 _RANKERS = {"max", "min", "sorted", "sort", "nlargest", "nsmallest"}
+_CONTAINERS = {"list", "tuple", "set", "dict"}
 _INNER = (ast.GeneratorExp, ast.ListComp, ast.SetComp, ast.DictComp, ast.Lambda, ast.IfExp)
 
 
@@ -32,6 +33,9 @@ class Site:
     file: str
     line: int
     statement: ast.stmt | None
+    """Its statement. For `ok = ...` with `assert ok` after it, the assert."""
+    test: ast.expr | None
+    """What that asserts, with `ok` written out."""
     guarded: bool
     """Whether a `try` or `with` around it would swallow a failed assert."""
     ranks: bool
@@ -43,13 +47,13 @@ class Site:
 
     @property
     def asserts(self) -> bool:
-        return isinstance(self.statement, ast.Assert)
+        return self.test is not None
 
     def implied(self, passed: bool) -> bool | None:
         """The truth that verdicts tested here must have had, if the assert passed or failed."""
-        if not isinstance(self.statement, ast.Assert) or self.ranks or self.inner:
+        if self.test is None or self.ranks or self.inner:
             return None
-        truths = set(_implied(self.statement.test, passed))
+        truths = set(_implied(self.test, passed))
         return truths.pop() if len(truths) == 1 else None
 
 
@@ -77,7 +81,8 @@ class Truth:
     def wanting_truth(self) -> ast.stmt | None:
         """The assert that it was tested for, unless that denies or counts its verdicts."""
         for site in self.stack:
-            nodes = ast.walk(site.statement) if site.statement else ()
+            source = site.test or site.statement
+            nodes = ast.walk(source) if source else ()
             if site.counted or any(isinstance(node, ast.Not | ast.Invert) for node in nodes):
                 break
             if site.asserts:
@@ -144,17 +149,61 @@ def site_of(frame: FrameType, instruction: int) -> Site:
     start = (line or 0, 1 << 20 if column is None else column)
     path = _path(code.co_filename, start, (end_line or 0, end_column or 0))
     statement = next((node for node in reversed(path) if isinstance(node, ast.stmt)), None)
+    test = statement.test if isinstance(statement, ast.Assert) else None
+    if isinstance(statement, ast.Assign) and (later := _asserted_later(path)):
+        statement, test = later
     scope = ChainMap(frame.f_locals, frame.f_globals)
     last = path[-1] if path else None
     return Site(
         code.co_filename,
         start[0],
         statement,
+        test,
         guarded=syntax.is_guarded(path, scope) and not is_installed(code.co_filename),
         ranks=isinstance(last, ast.Call) and syntax.name(last.func) in _RANKERS,
         inner=any(isinstance(node, _INNER) for node in path),
         counted=any(isinstance(node, ast.Compare) for node in path[:-1]),
     )
+
+
+def _asserted_later(path: tuple[ast.AST, ...]) -> tuple[ast.Assert, ast.expr] | None:
+    """The assert that is next to use what this path assigns, and its test with that written out."""
+    place = max(index for index, node in enumerate(path) if isinstance(node, ast.stmt))
+    match path[place]:
+        case ast.Assign([ast.Name(variable)], ast.Call() | ast.BoolOp() | ast.UnaryOp() as value):
+            if syntax.name(getattr(value, "func", value)) in _CONTAINERS:
+                return None
+        case _:
+            return None
+    blocks = [getattr(path[place - 1], part, []) for part in ("body", "orelse")] if place else []
+    block = next((each for each in blocks if path[place] in each), [path[place]])
+    for later in block[block.index(path[place]) + 1 :]:
+        if isinstance(later, ast.Assert):
+            if (test := _written_out(later.test, variable, value)) is not None:
+                return later, test
+        elif any(_leaves_or_sets(node, variable) for node in ast.walk(later)):
+            break
+    return None
+
+
+def _leaves_or_sets(node: ast.AST, variable: str) -> bool:
+    if isinstance(node, ast.Name):
+        return node.id == variable and not isinstance(node.ctx, ast.Load)
+    return isinstance(node, ast.Return | ast.Break | ast.Continue)
+
+
+def _written_out(test: ast.expr, variable: str, value: ast.expr) -> ast.expr | None:
+    """`test` with `value` for the variable, if its truth is taken there."""
+    match test:
+        case ast.Name(name) if name == variable:
+            return value
+        case ast.UnaryOp(ast.Not(), operand) if inner := _written_out(operand, variable, value):
+            return ast.UnaryOp(ast.Not(), inner)
+        case ast.BoolOp(ast.And(), operands):
+            found = [_written_out(operand, variable, value) for operand in operands]
+            if any(found):
+                return ast.BoolOp(ast.And(), [f or o for f, o in zip(found, operands, strict=True)])
+    return None
 
 
 def parse_afresh(files: Iterable[Path]) -> None:

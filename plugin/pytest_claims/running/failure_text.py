@@ -2,12 +2,14 @@
 
 import re
 import textwrap
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from pytest_claims.record.schema import Case
 from pytest_claims.running.files import last_own_line
+from pytest_claims.running.outcome import Ending
 from pytest_claims.views import formatting
 
 LONGEST_MESSAGE = 4000
@@ -33,6 +35,14 @@ def short(message: str) -> str:
     """pytest's account of a plain assert can be coloured, and as long as its operands."""
     plain = re.sub(r"\x1b\[[\d;]*m", "", message)
     return plain if len(plain) <= LONGEST_MESSAGE else plain[:LONGEST_MESSAGE] + "..."
+
+
+def after_growth(ending: Ending) -> Ending:
+    """A failure that may be only the test's surprise at a larger sample."""
+    if ending.outcome not in ("error", "refuted"):
+        return ending
+    hint = "This was a later look, on more data. If the test needs one size, use claim(grow=False)."
+    return replace(ending, message=f"{ending.message}\n{hint}")
 
 
 def against_known(case: Case) -> str:
@@ -61,7 +71,7 @@ def junit_properties(case: Case) -> list[tuple[str, object]]:
         "known": case.known,
     }
     for number, check in enumerate(case.checks, 1):
-        for name in ("verdict", "value", "low", "high", "n", "text"):
+        for name in ("verdict", "value", "low", "high", "n", "text", "look", "level"):
             properties[f"check{number}.{name}"] = getattr(check, name)
     if case.search:
         properties |= {"tried": case.search.tried, "counterexample": case.search.counterexample}

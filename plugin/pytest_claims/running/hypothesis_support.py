@@ -1,19 +1,21 @@
 """A claim about every input: `@claim` with Hypothesis's `@given`."""
 
 import functools
+import hashlib
 import inspect
+import re
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import hypothesis
 import pytest
 from hypothesis.errors import UnsatisfiedAssumption
-from hypothesis.internal.conjecture import providers
-from hypothesis.internal.constants_ast import Constants
 
 from pytest_claims.errors import ClaimsError
-from pytest_claims.record.schema import Search
+from pytest_claims.judging.leaves import Mean
+from pytest_claims.record.schema import Measurement, Search
 from pytest_claims.running import assert_lint
 from pytest_claims.running.outcome import Attempt, Ending
 
@@ -21,6 +23,8 @@ __tracebackhide__ = True
 
 LONGEST_INPUT = 2000
 """The characters of one drawn value that a counterexample keeps."""
+LONGEST_LABEL = 200
+"""The characters of an input that the record keeps beside each value measured on it."""
 
 
 def prepare(item: pytest.Function) -> None:
@@ -55,8 +59,12 @@ def searching(item: pytest.Function, attempt: Attempt) -> Iterator[None]:
         patch.setattr(handle, "inner_test", one_input)
         # Hypothesis also draws from the literals of whatever local modules happen to be imported,
         # which would make the inputs depend on the tests that ran before.
-        patch.setattr(providers, "_get_local_constants", Constants, raising=False)
-        patch.setattr(providers, "CONSTANTS_CACHE", {}, raising=False)
+        with suppress(ImportError):  # An older one does not, and has no such modules.
+            from hypothesis.internal.conjecture import providers
+            from hypothesis.internal.constants_ast import Constants
+
+            patch.setattr(providers, "_get_local_constants", Constants, raising=False)
+            patch.setattr(providers, "CONSTANTS_CACHE", {}, raising=False)
         try:
             yield
         except BaseException as error:
@@ -75,6 +83,8 @@ class _Search:
         self._kept: Attempt | None = None
         self._failing: list[str] | None = None
         self._bad_input: ClaimsError | None = None
+        self._means: dict[tuple[str, int], list[tuple[str, Mean]]] = defaultdict(list)
+        """By name and by order within an input: each input, and what was measured on it."""
 
     def run(self, /, *args: Any, **kwargs: Any) -> Any:
         if self._bad_input:  # shrinking would try a missing model hundreds of times
@@ -82,6 +92,8 @@ class _Search:
         given = inspect.signature(self.test).bind(*args, **kwargs).arguments
         drawn = [f"{k}={v!r:.{LONGEST_INPUT}}" for k, v in given.items() if k not in self._fixtures]
         attempt = Attempt(self._whole.ledger.level, self._whole.root)
+        if self._failing is None:
+            attempt.ledger.on_estimate = functools.partial(self._note, drawn, Counter())
         try:
             with attempt.opened():
                 result = self.test(*args, **kwargs)
@@ -101,9 +113,26 @@ class _Search:
         self._whole.fault = self._whole.fault or attempt.misuse()
         return result
 
+    def _note(self, drawn: list[str], names: Counter[str], mean: Mean) -> None:
+        name = mean.origin.name if mean.origin else "values"
+        names[name] += 1
+        label = re.sub(r" at 0x[\da-f]+", "", ", ".join(drawn))[:LONGEST_LABEL]
+        self._means[name, names[name]].append((label, mean))
+
+    def _measurements(self) -> Iterator[tuple[Measurement, list[str]]]:
+        """One value for each input, so that `diff` sees a move that flips no verdict."""
+        for (name, _), found in self._means.items():
+            inputs = [label for label, _ in found]
+            first, *others = (mean.origin.protocol if mean.origin else {} for _, mean in found)
+            shared = {k: v for k, v in first.items() if all(each.get(k) == v for each in others)}
+            key = f"inputs-{hashlib.sha256(ascii(inputs).encode()).hexdigest()[:16]}"
+            values = [float(mean.value) for _, mean in found]
+            yield Measurement(name=name, values=values, sample=key, protocol=shared), inputs
+
     def finish(self, error: BaseException | None) -> None:
         whole = self._whole
         whole.search = Search(tried=self._tried)
+        whole.searched = list(self._measurements())
         if self._kept:
             whole.truths += self._kept.truths
             whole.ledger.verdicts += self._kept.ledger.verdicts

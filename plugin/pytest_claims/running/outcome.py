@@ -1,18 +1,21 @@
 """One run of a claim's function, and which of the five outcomes it comes to."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from types import FrameType
+from typing import Any
 
 from pytest_claims import ledger
 from pytest_claims.errors import ClaimsError
-from pytest_claims.judging import Inconclusive, Verdict
+from pytest_claims.judging import Inconclusive, Verdict, picking
+from pytest_claims.judging.growth import Looks
+from pytest_claims.judging.verdicts import Wants
 from pytest_claims.record.inputs import relative
-from pytest_claims.record.schema import Outcome, Search
+from pytest_claims.record.schema import Measurement, Outcome, Search
 from pytest_claims.running import asserts
 from pytest_claims.running.files import is_installed, is_ours, last_own_line, steps
 
@@ -35,16 +38,60 @@ class Attempt:
         self.truths: list[asserts.Truth] = []
         self.search: Search | None = None
         self.fault: Ending | None = None
-        """What a search found wrong with the test, apart from any counterexample."""
+        """What a search or a tracer found wrong with the test, apart from any counterexample."""
+        self.searched: list[tuple[Measurement, list[str]]] = []
+        """What a search measured, each with the inputs that it was measured on."""
+        self._provisional = False
 
     @contextmanager
     def opened(self) -> Iterator["Attempt"]:
         with ledger.opened(self.ledger):
             yield self
 
-    def _note(self, verdict: Verdict, frame: FrameType) -> None:
-        if truth := asserts.truth_of(verdict, frame):
-            self.truths.append(truth)
+    def _note(self, verdict: Verdict, frame: FrameType) -> bool | None:
+        if (truth := asserts.truth_of(verdict, frame)) is None:
+            return None
+        self.truths.append(truth)
+        # An assert that will be judged again on more data lets this run go on, so that all of the
+        # test's comparisons and figures have their first look at the first size.
+        passing = truth.stack[0].implied(passed=True)
+        if verdict.status != "inconclusive" or passing is None or not self._may_grow(verdict):
+            return None
+        self._provisional = True
+        return passing
+
+    def _may_grow(self, verdict: Verdict) -> bool:
+        return self.ledger.looks is not None and bool(verdict.wants())
+
+    @contextmanager
+    def looking(self, looks: Looks) -> Iterator[Callable[[BaseException | None], bool]]:
+        """Hold the runs of the test function. What it yields takes what one raised, and says
+        whether another is to follow. Only the last leaves anything behind."""
+        book = self.ledger
+        lists: list[list[Any]] = [self.truths, book.verdicts, book.notes, book.maps, book.scans]
+        from_fixtures = [len(each) for each in lists]
+
+        def goes_on(error: BaseException | None) -> bool:
+            judged = error is None or isinstance(error, AssertionError | Inconclusive)
+            wants: Wants = {}
+            for verdict in book.verdicts if judged or self._provisional else ():
+                if verdict.used and not verdict.nested:
+                    wants |= verdict.wants()
+            if not wants:
+                return False
+            looks.advance(wants)
+            picking.close_scans()
+            for each, length in zip(lists, from_fixtures, strict=True):
+                del each[length:]
+            self.fault, self._provisional = None, False
+            return True
+
+        book.looks = looks
+        picking.close_scans()
+        try:
+            yield goes_on
+        finally:
+            book.looks = None
 
     @property
     def verdicts(self) -> list[Verdict]:

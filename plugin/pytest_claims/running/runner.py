@@ -1,9 +1,11 @@
 """Runs each claim, gives it its verdict and puts the result on pytest's report."""
 
 import sys
-from collections.abc import Generator, Iterator
+import unittest
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import msgspec
 import pytest
@@ -12,12 +14,13 @@ from pytest_claims.declare import Claim, marks_of
 from pytest_claims.errors import ClaimsError, Unavailable, Untested
 from pytest_claims.hookspecs import Alternative, Subject
 from pytest_claims.judging import Inconclusive, evidence
-from pytest_claims.judging.expression import moment
+from pytest_claims.judging.growth import Looks
 from pytest_claims.record.inputs import relative
 from pytest_claims.record.schema import Case, Variation
 from pytest_claims.running import assert_lint, failure_text
 from pytest_claims.running.collection import Collection, Result, case_id
 from pytest_claims.running.files import Inputs
+from pytest_claims.running.loops import LoopTracer
 from pytest_claims.running.outcome import Attempt, Ending, mishap
 from pytest_claims.running.redact import Redactor
 from pytest_claims.running.state import RESULT, SHARED_ERROR, UNAVAILABLE
@@ -36,6 +39,7 @@ class Running:
     attempt: Attempt
     calling: bool = False
     ended: bool = False
+    runs: int = 1
     samples: dict[str, list[str]] = field(default_factory=dict)
 
 
@@ -105,32 +109,36 @@ class Runner:
             return (yield)
         now.calling = True
         try:
-            with _calling(item, now.attempt):
-                yield
-        except (AssertionError, Inconclusive) as error:
-            self._vary(item, now, error)
-            raise
-        else:
-            self._vary(item, now, None)
+            looks = _looks_of(item, now.claim)
+            with now.attempt.looking(looks) as goes_on:
+                with _caught() as raised, _calling(item, now.attempt):
+                    yield
+                error = _grown(item, now.attempt, goes_on, raised)
+            now.runs = looks.run
+            if error is None or isinstance(error, AssertionError | Inconclusive):
+                self._vary(item, now, error)
+            if error is not None:
+                raise error
         finally:
             now.calling = False
 
     def _vary(self, item: pytest.Function, now: Running, error: BaseException | None) -> None:
         if now.attempt.ending(error).outcome != "error":
             offers = item.config.hook.pytest_claims_alternatives(item=item)
-            now.case.variations = [self._under(a, item) for offer in offers for a in offer]
+            now.case.variations = [
+                self._under(a, item, now.claim) for offer in offers for a in offer
+            ]
 
-    def _under(self, alternative: Alternative, item: pytest.Function) -> Variation:
+    def _under(self, alternative: Alternative, item: pytest.Function, claim: Claim) -> Variation:
         attempt = Attempt(self._level, self._root)
         varied = Variation(choice=alternative.choice, label=alternative.label, verdict=None)
-        started, had_effect = moment(), True
-        raised: list[BaseException] = []
+        looks, error, had_effect = _looks_of(item, claim), None, True
         with _caught() as broken, attempt.opened(), alternative.apply() as felt:
-            with _caught() as raised, _calling(item, attempt):
-                item.runtest()
+            with attempt.looking(looks) as goes_on:
+                error = _grown(item, attempt, goes_on, _run_again(item, attempt))
             had_effect = felt()
-        untested = self._early.among(attempt.verdicts, started)
-        if refusals := [error for error in (*broken, *raised) if isinstance(error, Untested)]:
+        untested = self._early.among(attempt.verdicts, looks.started)
+        if refusals := [each for each in (*broken, error) if isinstance(each, Untested)]:
             untested = str(refusals[0])
         elif not had_effect:
             untested = untested or self._early.in_fixtures_of(item)
@@ -138,10 +146,7 @@ class Runner:
             return msgspec.structs.replace(varied, untested=True, message=untested)
         if not had_effect:
             return varied
-        if broken:
-            ending = mishap(broken[0], self._root)
-        else:
-            ending = attempt.ending(raised[0] if raised else None)
+        ending = mishap(broken[0], self._root) if broken else attempt.ending(error)
         return msgspec.structs.replace(
             varied, verdict=ending.outcome, message=failure_text.short(ending.message)
         )
@@ -218,8 +223,13 @@ class Runner:
         case.checks, case.measurements, samples = evidence(
             verdicts, lambda file: relative(file, self._root)
         )
+        for measurement, inputs in attempt.searched:
+            case.measurements.append(measurement)
+            samples[str(measurement.sample)] = inputs
+        if now.runs > 1 and (ending.outcome == "error" or not ending.by_finding):
+            ending = failure_text.after_growth(ending)
         if ending.outcome == "supported":
-            ending = _with_asserts_checked(ending, item, case)
+            ending = _with_asserts_checked(ending, item, self._root)
         if ending.outcome == "supported" and case.binding:
             ending = _with_figures_checked(ending, item, now)
         case.verdict, case.left_out = ending.outcome, False
@@ -240,10 +250,45 @@ def _is_search(item: pytest.Function) -> bool:
     return getattr(item.obj, "is_hypothesis_test", False) is True
 
 
+def _looks_of(item: pytest.Function, claim: Claim) -> Looks:
+    if not claim.grow:
+        return Looks("it has grow=False")
+    if "subtests" in item.fixturenames or isinstance(item.instance, unittest.TestCase):
+        return Looks("subtests and unittest report a failure before it can be judged again")
+    return Looks()
+
+
+def _grown(
+    item: pytest.Function,
+    attempt: Attempt,
+    goes_on: Callable[[BaseException | None], bool],
+    raised: list[BaseException],
+) -> BaseException | None:
+    """Take the looks that follow a first one, and give what the last raised."""
+    while goes_on(error := next(iter(raised), None)):
+        raised = _run_again(item, attempt)
+    return error
+
+
+def _run_again(item: pytest.Function, attempt: Attempt) -> list[BaseException]:
+    with _caught() as raised, _calling(item, attempt):
+        item.runtest()
+    return raised
+
+
 @contextmanager
 def _calling(item: pytest.Function, attempt: Attempt) -> Iterator[None]:
     if not _is_search(item):
-        yield
+        loops = LoopTracer(item.function)
+        with loops.tracing():
+            yield
+        if idle := loops.idle:
+            attempt.fault = Ending(
+                "error",
+                "this loop ran no times, so its assert checked nothing.\n"
+                "Look for an empty list, a filter that nothing passes or a used-up generator.",
+                f"{relative(idle.file, attempt.root)}:{idle.line}",
+            )
         return
     from pytest_claims.running import hypothesis_support
 
@@ -263,14 +308,14 @@ def _caught() -> Iterator[list[BaseException]]:
         errors.append(error)
 
 
-def _with_asserts_checked(ending: Ending, item: pytest.Function, case: Case) -> Ending:
+def _with_asserts_checked(ending: Ending, item: pytest.Function, root: Path) -> Ending:
     if found := assert_lint.first_futile(item.function, item.funcargs):
-        line, fault = found
+        file, line, fault = found
         return Ending(
             "error",
             f"an assert cannot fail: {fault}.\n"
             "Give each comparison an assert that nothing catches, or write `assert all(...)`.",
-            f"{case.where.rpartition(':')[0]}:{line}",
+            f"{relative(file, root)}:{line}",
         )
     return ending
 

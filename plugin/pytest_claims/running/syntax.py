@@ -2,11 +2,13 @@
 
 import ast
 import inspect
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from types import CodeType
+from typing import Any
 
 from pytest_claims.running.files import is_installed
 
@@ -41,6 +43,52 @@ def definition(code: CodeType) -> Function | None:
         if [*node.decorator_list, node][0].lineno == code.co_firstlineno:
             return node
     return None
+
+
+@dataclass(frozen=True)
+class Reached:
+    """A test function, or a helper of the user's that it names."""
+
+    file: str
+    function: Function
+    scope: Mapping[str, object] = field(compare=False)
+
+    def called(self, node: ast.expr) -> "list[Reached]":
+        """The user's functions that a name or an attribute may stand for here."""
+        if found := _source_of(_look_up(node, self.scope), {}):
+            return [found]
+        local = (each for each in functions(parse(self.file)) if each.name == name(node))
+        elsewhere = _nested(parse(self.file)) - set(functions(self.function))
+        return [Reached(self.file, each, self.scope) for each in local if each not in elsewhere]
+
+
+def reached(test: Callable[..., Any], fixtures: Mapping[str, object]) -> list[Reached]:
+    test = getattr(getattr(test, "hypothesis", None), "inner_test", test)
+    start = _source_of(test, fixtures)
+    found = [start] if start else []
+    for each in found:
+        for node in ast.walk(each.function):
+            if isinstance(node, ast.Name | ast.Attribute):
+                inside = functions(each.function)
+                found += [
+                    r for r in each.called(node) if r not in found and r.function not in inside
+                ]
+    return found
+
+
+def _source_of(function: Any, fixtures: Mapping[str, object]) -> Reached | None:
+    if not (inspect.isfunction(function) or inspect.ismethod(function)):
+        return None
+    function = inspect.unwrap(function)
+    code = getattr(function, "__code__", None)
+    if code is None or is_installed(code.co_filename) or (node := definition(code)) is None:
+        return None
+    return Reached(code.co_filename, node, {**function.__globals__, **fixtures})
+
+
+@cache
+def _nested(tree: ast.AST) -> set[Function]:
+    return {inner for each in functions(tree) for inner in functions(each) if inner is not each}
 
 
 def enclosing(node: ast.AST, start: tuple[int, int], end: tuple[int, int]) -> Iterator[ast.AST]:

@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterable
 import pytest
 
 from pytest_claims.judging import Verdict
-from pytest_claims.judging.expression import Mean, moment
+from pytest_claims.judging.leaves import Measured, moment
 
 
 class EarlyEstimates:
@@ -28,14 +28,14 @@ class EarlyEstimates:
 
     def among(self, verdicts: Iterable[Verdict], started: int) -> str:
         """Why verdicts of a rerun that began at `started` did not all feel it, or else ""."""
-        for mean in (mean for verdict in verdicts for mean in verdict.means):
+        for mean in (mean for verdict in verdicts for mean in verdict.measured):
             if mean.made < started and self._may_depend_on_choices(mean):
                 name = mean.origin.name if mean.origin else "an estimate"
                 where = "at import" if mean.made < self._collected else "in a fixture or a cache"
                 return f"{name} was made {where}, which is not run again: make it in the test"
         return ""
 
-    def _may_depend_on_choices(self, mean: Mean) -> bool:
+    def _may_depend_on_choices(self, mean: Measured) -> bool:
         """Plain numbers at the top of a file are data, which no choice could have changed."""
         return mean.origin is not None or mean.made > self._collected
 

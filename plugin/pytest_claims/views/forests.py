@@ -8,7 +8,7 @@ from functools import cached_property
 
 from markupsafe import Markup
 
-from pytest_claims.record.schema import Case, Check, Point
+from pytest_claims.record.schema import LAST_LOOK, Case, Check, Point
 from pytest_claims.views import formatting, plots
 
 
@@ -39,6 +39,10 @@ class Row:
     @property
     def claimed(self) -> str:
         check = self.check
+        if check.beaten and check.quantile:
+            shown = round((check.beaten.value or 0) * check.beaten.n)
+            controls = formatting.counted(check.beaten.n, "control")
+            return f"claim: above {100 * check.quantile:.4g}% of all; beats {shown} of {controls}"
         if check.controls and check.value is not None:
             beaten = sum(control < check.value for control in check.controls)
             return f"above {beaten} of {formatting.counted(len(check.controls), 'control')}"
@@ -49,6 +53,14 @@ class Row:
             target = f"{target} ± {check.margin:.5g}"
         relation = {"==": "=", ">=": "≥", "<=": "≤"}.get(check.relation, check.relation)
         return f"claim: {'difference ' if self.is_difference else ''}{relation} {target}"
+
+    @property
+    def basis(self) -> str:
+        """What the row rests on, where that is not just the sample as it was written."""
+        check = self.check
+        if check.look > 1 and check.level:
+            return f"look {check.look} of {LAST_LOOK}: n = {check.n:,}, {100 * check.level:.4g}%"
+        return "" if self.point.n else "exact"
 
     @property
     def extent(self) -> list[float | None]:

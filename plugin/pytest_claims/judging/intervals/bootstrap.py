@@ -8,9 +8,11 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from pytest_claims.judging.expression import Formula, Mean, Node, Numbers
-from pytest_claims.judging.intervals.bounds import Interval, limited_by, upper_quantile
-from pytest_claims.judging.samples import Floats, Sample
+from pytest_claims.judging.expression import Formula, Numbers
+from pytest_claims.judging.intervals.bounds import Interval, Level, limited_by, upper_quantile
+from pytest_claims.judging.intervals.unseen import Side
+from pytest_claims.judging.leaves import Mean, Node
+from pytest_claims.judging.samples import PROMPTS, Floats, Rows, Sample
 
 N_RESAMPLES = 1999
 # More units than this are dealt at random into this many piles, and the piles are resampled. That
@@ -28,6 +30,11 @@ def _counts(piles: int, stream: int) -> Floats:
     return np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape).astype(float)
 
 
+@lru_cache(maxsize=16)
+def _piles(units: int) -> Rows:
+    return np.random.default_rng(units).permutation(units) % MOST_PILES
+
+
 class _Resampled:
     """The means of one sample, on the same resamples. Another `stream` is independent of them."""
 
@@ -37,7 +44,7 @@ class _Resampled:
         self.piled, self.sizes = self.totals, sample.sizes  # [mean, pile], [pile]
         units = len(self.sizes)
         if units > MOST_PILES:
-            pile = np.random.default_rng(units).permutation(units) % MOST_PILES
+            pile = _piles(units)
             self.piled = np.array([np.bincount(pile, row) for row in self.totals], dtype=float)
             self.sizes = np.bincount(pile, self.sizes).astype(float)
         self.counts = _counts(len(self.sizes), stream)
@@ -76,9 +83,9 @@ def student_reach(pulls: Sequence[tuple[Sample, Floats]], tail: float) -> float:
     return -float(stdtrit(freedom, tail)) * math.sqrt(variance)
 
 
-def bootstrap(formula: Formula, means: Sequence[Mean], tail: float) -> Interval:
+def bootstrap(formula: Formula, means: Sequence[Mean], level: Level) -> Interval:
     """The interval that resampling these means gives, with the other inputs held fixed."""
-    value = float(formula.root.value)
+    value, tail = float(formula.root.value), level.tail
     groups = [
         _Resampled(sample, paired, stream)
         for stream, (sample, paired) in enumerate(formula.by_sample(means))
@@ -113,8 +120,20 @@ def bootstrap(formula: Formula, means: Sequence[Mean], tail: float) -> Interval:
         moves = formula.at({mean: mean.value + stretch * shifts[mean] for mean in means}) - value
         down = max(down, student + bias, upper_quantile(-moves, tail))
         up = max(up, student - bias, upper_quantile(moves, tail))
+    guarded = PROMPTS in level.guard
+    if guarded or math.isinf(down + up) or any(mean.bounds for mean in means):
+        down, up = (
+            max(
+                Side(sign, group.means, group.totals / group.sample.n, slopes).widened(
+                    reach, student, tail, guarded=guarded
+                )
+                for group in groups
+                if math.isfinite(reach) or group.sample is noisiest
+            )
+            for sign, reach in ((-1, down), (1, up))
+        )
     interval = limited_by(noisiest, value - down, value + up)
     if math.isinf(down + up):
-        rare = f"too few {noisiest.noun} differ from the rest to bound the mean: measure more"
+        rare = f"too few {noisiest.noun} differ from the rest to bound the mean"
         return replace(interval, obstacle=rare)
     return interval

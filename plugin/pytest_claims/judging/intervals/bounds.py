@@ -1,14 +1,29 @@
 """An interval, and how to read one off simulated draws."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from pytest_claims.judging.samples import Floats, Sample
+from pytest_claims.judging.samples import PROMPTS, Floats, Kind, Sample
 
 # A quantile with fewer draws than this beyond it is extrapolated.
 FEWEST_IN_TAIL = 20
+
+
+@dataclass(frozen=True)
+class Level:
+    """How strictly to judge."""
+
+    tail: float
+    """The chance of error allowed on each side."""
+    guard: frozenset[Kind] = frozenset()
+    """What can still grow, and so is also suspected of hiding one extreme value."""
+    remark: str = field(default="", compare=False)
+    """Why the level is what it is, for the verdict's text."""
+
+    def __truediv__(self, chances: float) -> "Level":
+        return Level(self.tail / chances, self.guard, self.remark)
 
 
 @dataclass(frozen=True)
@@ -22,6 +37,12 @@ class Interval:
     """The width falls as `units ** -rate`."""
     obstacle: str = ""
     """Why a side has no bound."""
+    remark: str = ""
+    """Why it is wider than a reader might expect."""
+    limits: frozenset[Kind] = frozenset([PROMPTS])
+    """The kinds of draw that make up much of its width."""
+    shortfall: float = 1.0
+    """The factor by which they must grow for there to be any interval."""
 
 
 def unbounded(obstacle: str) -> Interval:
@@ -29,14 +50,14 @@ def unbounded(obstacle: str) -> Interval:
 
 
 def limited_by(sample: Sample, low: float, high: float, *, rate: float = 0.5) -> Interval:
-    return Interval(float(low), float(high), len(sample.sizes), sample.noun, rate)
+    return Interval(float(low), float(high), sample.units, sample.noun, rate)
 
 
 def upper_quantile(draws: Floats, tail: float) -> float:
     """The value that a share `tail` of the draws exceed. An undefined draw may be anywhere."""
-    ordered = np.sort(draws)  # NaN sorts last.
-    wanted = tail * (len(ordered) + 1)
+    wanted = tail * (len(draws) + 1)
     beyond = max(int(wanted), FEWEST_IN_TAIL)
+    ordered = np.partition(draws, -beyond)  # NaN sorts last.
     quantile = ordered[-beyond]
     if wanted < FEWEST_IN_TAIL:
         # An exponential tail, which is heavier than a normal one.

@@ -1,17 +1,23 @@
 """Intervals for outcomes, such as right or wrong, which allow for an outcome not yet seen."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import betaincinv
 
-from pytest_claims.judging.expression import Formula, Mean, Node, Numbers
+from pytest_claims.judging.expression import Formula, Numbers
 from pytest_claims.judging.intervals.bounds import Interval, limited_by, upper_quantile
 from pytest_claims.judging.intervals.ranges import sweep
-from pytest_claims.judging.samples import Floats, Sample
+from pytest_claims.judging.leaves import Mean, Node
+from pytest_claims.judging.samples import Bounds, Floats, Sample
 
 N_DRAWS = 9999
 MOST_PATTERNS = 48
+MAY_BE_DIFFERENCES = (
+    "so few values differ from 0 that they may be differences, whose other sign went unseen: "
+    "for a share, pass booleans or bounds=(0, 1)"
+)
 
 
 def clopper_pearson(hits: int, n: int, tail: float) -> tuple[float, float]:
@@ -24,25 +30,36 @@ def exact(formula: Formula, means: Sequence[Mean], tail: float) -> Interval:
     """The interval that these outcomes give, with the other inputs held fixed."""
     groups = formula.by_sample(means)
     sample = min((sample for sample, _ in groups), key=lambda sample: len(sample.sizes))
-    mean, (least, most) = means[0], _span(means[0])
+    spans = {mean: mean.span for mean in means if mean.span}
+    mean, (least, most) = means[0], spans[means[0]]
+    doubted = len(means) == 1 and _may_be_differences(mean, sample, tail)
+    if doubted:
+        spans[mean] = least, most = least - most, most - least
     hits, misses = int((mean.values == most).sum()), int((mean.values == least).sum())
-    alone = len(means) == 1 and sample.clusters is None and mean.measured.all()
+    alone = len(means) == 1 and sample.clusters is None and mean.present.all()
     if alone and hits + misses == sample.n:
         ends = (least + (most - least) * end for end in clopper_pearson(hits, sample.n, tail))
         low, high = sweep(formula, mean, *ends)
     else:
-        low, high = _reweighted(formula, groups, tail)
+        low, high = _reweighted(formula, groups, spans, tail)
     unanimous = all(np.ptp(mean.values) == 0 for mean in means)
-    return limited_by(sample, low, high, rate=1 if unanimous else 0.5)
+    bounds = limited_by(sample, low, high, rate=1 if unanimous else 0.5)
+    return replace(bounds, remark=MAY_BE_DIFFERENCES) if doubted else bounds
 
 
-def _span(mean: Mean) -> tuple[float, float]:
-    assert mean.span is not None
-    return mean.span
+def _may_be_differences(mean: Mean, sample: Sample, tail: float) -> bool:
+    """Whether zeros and a few gains could be `after - before`, with losses just as likely."""
+    if mean.bounds or mean.span is None or 0 not in mean.span or 0 not in mean.values:
+        return False
+    changed = np.count_nonzero(sample.totals(mean.values[None]))
+    return bool(changed and 0.5**changed > tail)
 
 
 def _reweighted(
-    formula: Formula, groups: Sequence[tuple[Sample, list[Mean]]], tail: float
+    formula: Formula,
+    groups: Sequence[tuple[Sample, list[Mean]]],
+    spans: Mapping[Mean, Bounds],
+    tail: float,
 ) -> tuple[float, float]:
     """Gaffke's bound: Dirichlet weights on the units and on one more, the worst that can be.
 
@@ -52,7 +69,7 @@ def _reweighted(
     # Slopes are read just inside the span, because at 0 of n a product or a ratio has none.
     _, slopes = formula.with_slopes(
         {
-            mean: (mean.value * sample.n + sum(_span(mean)) / 2) / (sample.n + 1)
+            mean: (mean.value * sample.n + sum(spans[mean]) / 2) / (sample.n + 1)
             for sample, means in groups
             for mean in means
         }
@@ -65,7 +82,7 @@ def _reweighted(
         weighted = patterns @ rng.standard_gamma(counts[:, None], (len(counts), N_DRAWS))
         unseen = rng.standard_exponential(N_DRAWS) * (sample.sizes @ sample.sizes / sample.n)
         for mean, sizes, total in zip(means, *np.split(weighted, 2), strict=True):
-            ends = _span(mean) if slopes[mean] >= 0 else _span(mean)[::-1]
+            ends = spans[mean] if slopes[mean] >= 0 else spans[mean][::-1]
             worst[mean], best[mean] = ((total + unseen * end) / (sizes + unseen) for end in ends)
 
     value = float(formula.root.value)
@@ -84,7 +101,7 @@ def _reweighted(
 
 def _patterns(sample: Sample, means: Sequence[Mean], slopes: Floats) -> tuple[Floats, Floats]:
     """Units that are alike, merged: their counts, and `[each size then each total, pattern]`."""
-    units = sample.totals(np.array([m.measured for m in means] + [m.values for m in means]))
+    units = sample.totals(np.array([m.present for m in means] + [m.values for m in means]))
     signature = np.random.default_rng(0).random(len(units)) @ units
     distinct, pattern = np.unique(signature, return_inverse=True)
     if len(distinct) > MOST_PATTERNS:

@@ -6,7 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from pytest_claims.judging.expression import Custom, Formula, Node
+from pytest_claims.judging.expression import Custom, Formula
+from pytest_claims.judging.leaves import Node
 from pytest_claims.judging.samples import Floats
 
 N_STEPS = 33

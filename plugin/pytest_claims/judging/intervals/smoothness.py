@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pytest_claims.judging.expression import Custom, Formula, Mean, Node, Product, Ratio, Sum
+from pytest_claims.judging.expression import Custom, Formula, Product, Ratio, Sum
+from pytest_claims.judging.leaves import Exact, Mean, Node
 from pytest_claims.judging.samples import Floats
 
 STEPS = np.linspace(-1, 1, 17)
@@ -37,7 +38,7 @@ def _correlation_root(operands: Sequence[Node]) -> Floats:
     """The square root of the operands' correlation, where their prompts alone determine it."""
     formulas = [Formula(operand) for operand in operands]
     for node in (node for formula in formulas for node in formula.nodes):
-        plain = type(node) in (Node, Sum, Product, Ratio, Custom)
+        plain = type(node) in (Node, Exact, Sum, Product, Ratio, Custom)
         if not plain and not (isinstance(node, Mean) and node.span is None):
             return np.eye(len(operands))
     influences = [formula.influence() for formula in formulas]
