@@ -301,3 +301,19 @@ def test_a_lens_may_be_read_but_not_changed(folders, change):
     with pytest.raises(ClaimsError, match="with_hooks"):
         measured(model)
     close(measured(model), expected)
+
+
+def test_edges_count_a_hook_or_refuse_it():
+    module = plain.network("llama")
+    experiment = Experiment(plain.wrapped(module), plain.task(), Zero())
+    layers = module.model.layers
+    with layers[0].register_forward_hook(on_output):
+        close(
+            experiment.without("2.1->m2 2.1->logits").logit_diff,
+            truth(plain.edited(module, [(2, 1)])),
+        )
+    with layers[1].self_attn.q_proj.register_forward_hook(on_output):
+        close(experiment.clean.logit_diff, truth(module))
+        # To give each head an input of its own, the bridge multiplies by this weight itself.
+        with pytest.raises(ClaimsError, match="passes over"):
+            _ = experiment.without("2.1->logits").logit_diff
