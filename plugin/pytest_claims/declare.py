@@ -112,7 +112,7 @@ def waive(
 def marks_of(node: pytest.Item) -> list[pytest.Mark]:
     """A test's `claim` marks. In a file that uses nothing of ours, they are the project's own."""
     marks = list(node.iter_markers("claim"))
-    if marks and not claim_of(node):
+    if marks and not claim_of(node) and not any("post" in mark.kwargs for mark in marks):
         names = vars(getattr(node, "module", node)).values()
         homes = (getattr(each, "__module__", getattr(each, "__name__", "")) for each in names)
         if not any(str(home).startswith(("pytest_claims", "claimlab")) for home in homes):

@@ -317,3 +317,15 @@ def test_the_first_releases_form_of_a_protocol_is_no_change():
         "ablation": ("b", "a"),
         "task.length": ("9", "22"),
     }
+
+
+def test_the_tolerance_follows_the_noise_measured_for_a_model():
+    def moved(by, **protocol):
+        values = [VALUES[0] + by, *VALUES[1:]]
+        old, new = (case(measurements=[measurement(v, **protocol)]) for v in (VALUES, values))
+        return compare(record(old), record(new)).moved
+
+    assert moved(0.01)
+    assert moved(0.01, noise=2e-5)
+    assert not moved(0.01, noise=1e-3)
+    assert moved(0.1, noise=1e-3)

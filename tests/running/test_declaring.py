@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from pytest_claims.views.badge import RED
+
 BODY = "\ndef test_it(): assert high > 0"
 
 
@@ -98,3 +100,30 @@ def test_the_examples_in_the_docs_run(project):
         project.write(f"test_{number}.py", code)
     run = project.run()
     assert (run.status, sorted(run.verdicts.values())) == (0, ["refuted", "supported", "supported"])
+
+
+def test_a_bare_mark_beside_real_claims_is_refused_unless_the_project_owns_it(project):
+    project.claims("@claim('a')" + BODY)
+    project.write("test_bare.py", "import pytest\n@pytest.mark.claim('b')\ndef test_b(): assert 0")
+    run = project.run()
+    assert (run.status, run.record) == (pytest.ExitCode.USAGE_ERROR, None)
+    assert "test_bare.py:2: write @claim" in run.out
+    assert project.run("-o", "markers=claim(kind): an insurance claim").verdicts.keys() == {
+        "test_it"
+    }
+
+
+@pytest.mark.parametrize(
+    ("fault", "options"),
+    [("pytest.importorskip('absent')", []), ("import absent", ["-n", "1"]), ("def (", ["-n", "1"])],
+)
+def test_a_claims_file_that_was_not_collected_makes_the_badge_red(project, fault, options):
+    project.claims("@claim('a')" + BODY)
+    project.write("test_plain.py", "import pytest\npytest.importorskip('absent')")
+    project.claims(f"{fault}\n@claim('b')" + BODY, "test_broken.py")
+    run = project.run(*options, apart=bool(options))
+    assert run.status != 0
+    assert run.record["unchecked"] == ["test_broken.py"]
+    badge = project.stored.with_name("badge.svg").read_text()
+    assert "1 file not checked" in badge
+    assert RED in badge

@@ -143,3 +143,32 @@ def test_bad_input_is_not_shrunk(project):
     run = project.run("-s")
     assert run.cases["test_it"]["message"] == "no such model"
     assert run.out.count("loading") == 1
+
+
+def test_a_move_that_flips_no_verdict_of_a_search_is_seen(project):
+    source = """
+        from hypothesis import given, settings, strategies as st
+
+        @claim("It is always positive")
+        @settings(max_examples={})
+        @given(x=st.integers(1, 1000))
+        def test_it(x): assert estimate([x * {}]).value > 0
+    """
+    project.claims(source.format(20, 1))
+    project.run("--claims-report=old")
+    project.claims(source.format(30, 1.0))
+    assert project.run("--claims-baseline=old").status == 0
+    project.claims(source.format(20, 100))
+    run = project.run("--claims-baseline=old")
+    assert run.status == 1
+    assert "20 of 20 values moved" in run.out
+
+
+def test_other_clusters_are_a_move(project):
+    source = "@claim('a')\ndef test_it(): assert estimate(range(60), clusters={}) > 0"
+    project.claims(source.format("[k // 2 for k in range(60)]"))
+    project.run("--claims-report=old")
+    assert project.run("--claims-baseline=old").status == 0
+    for clusters in ("None", "[k % 30 for k in range(60)]"):
+        project.claims(source.format(clusters))
+        assert "the interval's lower end" in project.run("--claims-baseline=old").out

@@ -403,3 +403,31 @@ def test_known_can_name_one_row_of_a_table(project, pytester, wrong, status):
             assert estimate([0.9, 1.1] * 10) == said.size
     """)
     assert pytester.runpytest().ret == status
+
+
+RERUNS = """
+from _pytest.runner import runtestprotocol
+
+def pytest_runtest_protocol(item, nextitem):
+    '''What plugins for flaky tests do: only the last try is reported.'''
+    for _ in range(3):
+        reports = runtestprotocol(item, nextitem=nextitem, log=False)
+        if all(report.passed for report in reports):
+            break
+    for report in reports:
+        item.ihook.pytest_runtest_logreport(report=report)
+    return True
+"""
+
+
+def test_a_claim_that_passes_only_on_a_rerun_fails_the_run(project):
+    project.write("conftest.py", RERUNS)
+    project.claims("""
+        bounds = iter([50, 0])
+
+        @claim("It is high")
+        def test_it(): assert high > next(bounds)
+    """)
+    run = project.run()
+    assert (run.status, run.verdicts) == (1, {"test_it": "refuted"})
+    assert "passed on a rerun" in " ".join(run.table.split())

@@ -238,6 +238,8 @@ class Record(Section, kw_only=True):
     """The test files whose every case is in `claims`."""
     uncollected: list[str] = []
     """The test files that failed to import, or skipped themselves while importing."""
+    unchecked: list[str] = []
+    """Those of them that declare claims."""
     scope: list[str] = []
     """The files and folders that pytest searched in full; `.` is the root."""
     samples: dict[str, list[str]] = {}

@@ -53,6 +53,7 @@ def merge(records: Mapping[str, Record]) -> Record:
         inputs=inputs,
         collected=sorted(collected),
         uncollected=sorted({file for r in records.values() for file in r.uncollected} - collected),
+        unchecked=sorted({file for r in records.values() for file in r.unchecked} - collected),
         scope=sorted({path for r in records.values() for path in r.scope}),
         samples=samples,
     )

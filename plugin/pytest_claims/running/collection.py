@@ -5,7 +5,7 @@ import platform
 import shlex
 import textwrap
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from importlib import metadata
 from pathlib import Path
 from typing import cast
@@ -20,7 +20,7 @@ from pytest_claims.hookspecs import Subject
 from pytest_claims.record.inputs import relative
 from pytest_claims.record.schema import FORMAT, Case, Environment, Known, Record, Waiver
 from pytest_claims.running import asserts
-from pytest_claims.running.files import Inputs
+from pytest_claims.running.files import Inputs, claims_files
 from pytest_claims.running.redact import Redactor
 from pytest_claims.running.state import RunState
 
@@ -70,6 +70,7 @@ class Collection:
         named = {item.path.parent / name for item, c in self.claims.items() for name in c.data}
         self.data = {path for path in named if path.exists()}
         self._require_tests()
+        self._require_no_bare_marks(items.values())
         self._require_known_models()
 
     def _items(self, collector: pytest.Collector) -> Iterator[pytest.Item]:
@@ -94,6 +95,14 @@ class Collection:
                         "it would never be checked. Put @claim(...) on a function whose name "
                         "starts with test_ and that no later function of the same name replaces."
                     )
+
+    def _require_no_bare_marks(self, items: Iterable[pytest.Item]) -> None:
+        """Beside real claims, such a mark is a slip unless the project registered it as its own."""
+        lines = self.config.getini("markers")
+        if sum(line.partition(":")[0].partition("(")[0].strip() == "claim" for line in lines) < 2:
+            for item in items:
+                if item not in self.claims and item.get_closest_marker("claim"):
+                    _the_claim(item, self.root)
 
     def _names(self, item: pytest.Item) -> tuple[str, ...]:
         """What a key of `known` may call this case: by a model, or by its row of a table."""
@@ -170,6 +179,7 @@ class Collection:
             inputs=self._inputs(inputs),
             collected=sorted(relative(path, self.root) for path in self._modules.keys() - broken),
             uncollected=sorted(relative(path, self.root) for path in broken),
+            unchecked=sorted(claims_files(broken, self.root)),
             scope=self._scope(),
         )
         return Plan(record, {i.nodeid: cases[i].id for i in self._session.items if i in cases})

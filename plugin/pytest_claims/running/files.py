@@ -1,6 +1,5 @@
 """Finds the inputs of a run, and hashes each as it was when the run used it."""
 
-import ast
 import re
 import sys
 import sysconfig
@@ -56,13 +55,10 @@ def claims_files(places: Iterable[Path], root: Path) -> set[str]:
 
 
 def _calls_claim(source: bytes) -> bool:
-    if b"pytest_claims" not in source:
-        return False
-    try:
-        calls = [node.func for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Call)]
-    except (SyntaxError, ValueError):
-        return False
-    return any(ast.unparse(called).rpartition(".")[2] == "claim" for called in calls)
+    """Read as text, since the file may be broken by a syntax error."""
+    if b"pytest_claims" in source:
+        return re.search(rb"(?m)^[^#\n]*\bclaim\(", source) is not None
+    return re.search(rb"(?m)^\s*@claim\(", source) is not None
 
 
 def join(inputs: dict[str, str], more: Iterable[tuple[str, str]]) -> None:

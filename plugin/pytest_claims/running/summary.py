@@ -84,7 +84,7 @@ def conclude(session: pytest.Session, state: RunState) -> None:
         summary.fail(f"The run was cut short, so no record was written. {KEPT}")
     elif record := _record(state):
         summary.record = record
-        _judge(record, summary)
+        _judge(record, summary, session.exitstatus)
         if _would_only_destroy(record, state):
             summary.fail(f"Nothing could be measured. {KEPT}")
         else:
@@ -139,7 +139,7 @@ def _record(state: RunState) -> Record | None:
     return record if ended else None
 
 
-def _judge(record: Record, summary: Summary) -> None:
+def _judge(record: Record, summary: Summary, status: int) -> None:
     """Fail the run where pytest alone would call it green."""
     unrun = [case for case in record.claims if case.verdict == "not run"]
     if skipped := sum(not case.left_out for case in unrun):
@@ -148,6 +148,13 @@ def _judge(record: Record, summary: Summary) -> None:
         )
     elif len(unrun) == len(record.claims):
         summary.fail("The run fails: no claim ran.")
+    # pytest-rerunfailures and flaky report only a test's last try, and the record has its first.
+    failing = sum(case.ran and case.fails_the_run for case in record.claims)
+    if failing and status == pytest.ExitCode.OK:
+        summary.fail(
+            f"The run fails: {formatting.counted(failing, 'case')} failed at first and passed on "
+            "a rerun. Trying until a claim passes finds effects in noise, so the first try stands."
+        )
     for name in sorted(name for name, sha in record.inputs.items() if sha == EDITED):
         summary.say(f"{name} was edited during the run: the gate will want a new one.")
 

@@ -14,7 +14,9 @@ def render(view_model: ViewModel) -> str:
     moved = view_model.comparison is not None and view_model.comparison.moved
     if moved:
         message += ", differs from baseline"
-    if view_model.unexpected or moved:
+    if unchecked := view_model.record.unchecked:
+        message += f", {formatting.counted(len(unchecked), 'file')} not checked"
+    if view_model.unexpected or moved or unchecked:
         colour = RED
     elif ran:
         colour = AMBER if any(case.as_known for case in ran) else GREEN
