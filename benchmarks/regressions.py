@@ -57,7 +57,12 @@ def bos_added(patch: pytest.MonkeyPatch) -> None:
 
 
 def head_off_by_one(patch: pytest.MonkeyPatch) -> None:
-    patch.setattr(sites, "unit_of", lambda node, n_heads: (node.head + 1) % n_heads)
+    units = sites._units
+
+    def shifted(place: Any, heads: Any, shape: Any) -> Any:
+        return units(place, [(head + 1) % shape.n_heads for head in heads], shape)
+
+    patch.setattr(sites, "_units", shifted)
 
 
 def folded_weights(patch: pytest.MonkeyPatch) -> None:

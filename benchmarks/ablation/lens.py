@@ -10,9 +10,26 @@ from torch import Tensor
 
 from benchmarks.ablation.peers import Edit, Peer, at_end
 from benchmarks.ablation.workloads import Workload
-from claimlab.engines.reference.lens import EMBEDDING, Hook, heads, keep, mlp
-from claimlab.jobs.job import Edges, Ints, Job
+from claimlab.engines.reference.lens import Hook
+from claimlab.jobs.edits import Cut
+from claimlab.jobs.job import Job
+from claimlab.jobs.keyed import Ints
 from claimlab.models.bridge import bridge
+
+EMBEDDING = "blocks.0.hook_in"
+
+
+def heads(layer: int) -> str:
+    return f"blocks.{layer}.attn.hook_z"
+
+
+def mlp(layer: int) -> str:
+    return f"blocks.{layer}.mlp.hook_out"
+
+
+def keep(into: dict[str, Tensor], names: list[str]) -> list[Hook]:
+    """The reference engine's copies what it keeps, which would slow the peer down."""
+    return [(name, lambda x, hook, name=name: into.__setitem__(name, x)) for name in names]
 
 
 class TransformerLens(Peer):
@@ -60,21 +77,21 @@ class TransformerLens(Peer):
         return values.reshape(-1, encoding.n)
 
     def passes(self, jobs: list[Job]) -> Iterator[tuple[Ints, Iterator[Tensor]]]:
-        if not isinstance(edit := jobs[0].edit, Edges):
+        if not (jobs[0].edits and isinstance(edit := jobs[0].edits[0], Cut)):
             yield from super().passes(jobs)
             return
         units = [name(layer) for layer in range(self.n_layers) for name in (heads, mlp)]
         for batch in self.batches(jobs[0].rows):
             donated: dict[str, Tensor] = {}
-            donors = self.tokens(edit.stand_in.donors, batch)
+            donors = self.tokens(edit.source.rows, batch)
             self._stream(self.lens, donors, keep(donated, [EMBEDDING, *units]))
             tokens = self.tokens(jobs[0].rows, batch)
-            yield batch, (self._patch_edges(job.edit, tokens, donated) for job in jobs)
+            yield batch, (self._patch_edges(job.edits[0], tokens, donated) for job in jobs)
 
     def _patch_edges(self, edit: Any, tokens: Tensor, donated: dict[str, Tensor]) -> Tensor:
         """Hook only the senders and receivers of ablated edges, which are at every position."""
         lens, n_heads = self.edge_lens, self.n_heads
-        ablated = edit.sites.everywhere ^ edit.sites.inverted  # [receiver, sender]
+        (ablated,) = edit.edges  # [receiver, sender]
         used = np.flatnonzero(ablated.any(axis=0))
         weights = self.tensor(ablated[:, used]).float()
         changes = weights.new_empty(len(used), *tokens.shape, lens.cfg.d_model)

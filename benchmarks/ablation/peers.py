@@ -13,7 +13,11 @@ import torch
 from torch import Tensor
 
 from benchmarks.ablation.workloads import Workload
-from claimlab.jobs.job import Aligned, Ints, Job, Pooled, Rows, StandIn
+from claimlab.jobs.edits import Donors, Source
+from claimlab.jobs.job import Job
+from claimlab.jobs.keyed import Ints
+from claimlab.jobs.rows import Rows
+from claimlab.jobs.sources import Grouped, Pooled
 from claimlab.tasks.task import Example
 
 Edit = Callable[[Tensor], Tensor]
@@ -33,7 +37,7 @@ class Peer(ABC):
     @torch.inference_mode()
     def measure(self, workload: Workload) -> np.ndarray:
         setup = workload.runs[0].experiment.setup
-        jobs = [run.intervention.job(setup, ()) for run in workload.runs]
+        jobs = [run.intervention.job(setup, setup.encoding, ()) for run in workload.runs]
         rows = jobs[0].rows
         values = np.empty((len(jobs), len(rows)))
         for batch, finals in self.passes(jobs):
@@ -43,12 +47,12 @@ class Peer(ABC):
         return values
 
     def passes(self, jobs: list[Job]) -> Iterator[tuple[Ints, Iterator[Tensor]]]:
-        edits: list[Any] = [job.edit for job in jobs if job.edit]
-        layers = {layer for edit in edits for layer in _layers(edit.sites)}
-        stand_ins = self.stand_ins(edits[0].stand_in, sorted(layers))
+        """The jobs must only replace heads, all from one source."""
+        edits: list[Any] = [edit for job in jobs for edit in job.edits]
+        stand_ins = self.stand_ins(edits[0].source, sorted({edit.site.layer for edit in edits}))
         for batch in self.batches(jobs[0].rows):
             tokens, ready = self.tokens(jobs[0].rows, batch), stand_ins(batch)
-            changes = [self.edits(job.edit, batch, tokens.shape[1], ready) for job in jobs]
+            changes = [self.edits(job, batch, tokens.shape[1], ready) for job in jobs]
             yield batch, (self.forward(tokens, change) for change in changes)
 
     def batches(self, rows: Rows) -> list[Ints]:
@@ -62,12 +66,17 @@ class Peer(ABC):
     def tensor(self, values: Any) -> Tensor:
         return torch.as_tensor(values, device=self.device)
 
-    def edits(self, edit: Any, batch: Ints, width: int, stand_ins: ByLayer) -> dict[int, Edit]:
-        def replace(layer: int) -> Edit:
-            ablated = edit.sites.ablated(layer, batch[:, None], np.arange(width))[..., :-1, None]
-            return lambda z: torch.where(self.tensor(ablated), stand_ins[layer], z)
+    def edits(self, job: Job, batch: Ints, width: int, stand_ins: ByLayer) -> dict[int, Edit]:
+        masks: dict[int, np.ndarray] = {}
+        for site in (edit.site for edit in job.edits):
+            mask = masks.setdefault(site.layer, np.zeros((len(batch), width, self.n_heads), bool))
+            tokens = True if site.at is None else site.at.inside[batch, :width, None]
+            mask[..., slice(None) if site.units is None else site.units] |= tokens
 
-        return {layer: replace(layer) for layer in _layers(edit.sites)} if edit else {}
+        def replace(layer: int) -> Edit:
+            return lambda z: torch.where(self.tensor(masks[layer][..., None]), stand_ins[layer], z)
+
+        return {layer: replace(layer) for layer in sorted(masks)}
 
     def activations(self, rows: Rows, batch: Ints, layers: list[int]) -> ByLayer:
         seen: ByLayer = {}
@@ -75,14 +84,14 @@ class Peer(ABC):
         self.forward(self.tokens(rows, batch), notes)
         return seen
 
-    def stand_ins(self, kind: StandIn, layers: list[int]) -> Callable[[Ints], ByLayer]:
-        if not isinstance(kind, Pooled | Aligned):
+    def stand_ins(self, kind: Source | None, layers: list[int]) -> Callable[[Ints], ByLayer]:
+        if isinstance(kind, Donors):
+            return lambda batch: self.activations(kind.rows, batch, layers)
+        if not isinstance(kind, Pooled | Grouped):
             return lambda batch: dict.fromkeys(layers, self.tensor(0.0))
-        donors = kind.donors
-        if isinstance(kind, Aligned) and kind.groups is None:
-            return lambda batch: self.activations(donors, batch, layers)
-        groups = np.zeros(len(donors), np.int64) if isinstance(kind, Pooled) else kind.groups
-        assert groups is not None
+        listed = [kind.donors] if isinstance(kind, Pooled) else kind.groups
+        donors = Rows.of([tokens for group in listed for tokens in group.sequences()])
+        groups = np.repeat(np.arange(len(listed)), [len(group) for group in listed])
         shares = self.tensor((np.eye(groups.max() + 1) / np.bincount(groups))[groups]).float()
         means: ByLayer = {}  # [group, pos, head, d_head]
         for batch in self.batches(donors):
@@ -93,9 +102,9 @@ class Peer(ABC):
         if isinstance(kind, Pooled):
             pooled = {layer: mean[0, kind.start :].mean(dim=0) for layer, mean in means.items()}
             return lambda batch: pooled
+        widths = np.array([group.width for group in listed])[kind.of_row]
         return lambda batch: {
-            layer: mean[groups[batch], : donors.lengths[batch].max()]
-            for layer, mean in means.items()
+            layer: mean[kind.of_row[batch], : widths[batch].max()] for layer, mean in means.items()
         }
 
     def score(self, final: Tensor, tokens: Tensor, examples: list[Example]) -> Tensor:
@@ -116,11 +125,6 @@ class Peer(ABC):
 
 def at_end(values: Tensor, examples: list[Example]) -> Tensor:
     return values[range(len(examples)), [len(example.clean) - 1 for example in examples]]
-
-
-def _layers(sites: Any) -> list[int]:
-    listed = sites.everywhere | sites.at.any(axis=0)
-    return np.flatnonzero((~sites.everywhere if sites.inverted else listed).any(axis=1)).tolist()
 
 
 def _output_projection(base: Any, layer: int) -> Any:

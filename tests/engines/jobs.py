@@ -4,17 +4,39 @@ What a planner may get wrong is to share a value that should differ, so few toke
 copy each other's starts, donors nearly equal their rows, and each edit is a step from the last.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 
-from claimlab.jobs import job
+from claimlab.jobs import reads
+from claimlab.jobs.edits import Change, Cut, Donors
+from claimlab.jobs.job import Job
+from claimlab.jobs.keyed import digest
+from claimlab.jobs.rows import Region, Rows, Spots
+from claimlab.jobs.sites import Point, Site
+from claimlab.jobs.sources import Lookup, Noise, Vectors
+from claimlab.jobs.wiring import Wiring
+from claimlab.models.facts import shape_of
 from tests.lab.tiny import N_HEADS, N_LAYERS
 
 VOCAB = 64
-UNITS = (N_LAYERS, N_HEADS + 1)
-EDGES = (N_LAYERS * (3 * N_HEADS + 1) + 1, 1 + N_LAYERS * (N_HEADS + 1))
-STAND_INS = ("zeros", "pooled", "twins", "next", "groups")
-READS = ("logits", "all logits", "softmax", "divergence", "attention", "write", "attribution")
+EDGES = Wiring(N_LAYERS, N_HEADS).shape
+POINTS = (Point.STREAM, Point.HEADS, Point.NEURONS, Point.MLP)
+EDITS = ("ablations", "chains", "edges")
+STAND_INS = ("zeros", "twins", "next", "one mean", "many means")
+READS = (
+    *("logits", "all logits", "softmax", "entropy", "divergence"),
+    *("activation", "attention", "write", "attribution"),
+)
+
+
+def layouts(shape):
+    """Each point's [unit, width], for a model's `Shape`."""
+    stream = (1, shape.d_model)
+    return dict(
+        zip(POINTS, [stream, (N_HEADS, shape.d_head), (shape.d_mlp[0], 1), stream], strict=True)
+    )
 
 
 def rows(rng, n=None):
@@ -25,30 +47,33 @@ def rows(rng, n=None):
         other = sequences[rng.integers(len(sequences))]
         shared = rng.integers(min(len(sequence), len(other)) + 1)
         sequence[:shared] = other[:shared]
-    return job.Rows.of(sequences)
+    return Rows.of(sequences)
 
 
 def twins(rng, of):
     real = np.arange(of.tokens.shape[1]) < of.lengths[:, None]
     changed = real & (rng.random(real.shape) < 0.3)
-    return job.Rows(np.where(changed, rng.integers(VOCAB, size=real.shape), of.tokens), of.lengths)
+    return Rows(np.where(changed, rng.integers(VOCAB, size=real.shape), of.tokens), of.lengths)
 
 
-def stand_in(rng, kind, of):
+def stand_in(rng, kind, of, layout):
     if kind == "zeros":
-        return job.Zeros()
-    if kind == "pooled":
-        donors = rows(rng)
-        return job.Pooled(donors, start=int(rng.integers(min(2, donors.lengths.min()))))
+        return None
     if kind == "twins":
-        return job.Aligned(twins(rng, of))
+        return Donors(twins(rng, of))
     if kind == "next":
         order = np.arange(len(of))
         for length in set(of.lengths):
             order[of.lengths == length] = np.roll(order[of.lengths == length], 1)
-        return job.Aligned(job.Rows(of.tokens[order], of.lengths))
-    labels = 2 * of.lengths + rng.integers(2, size=len(of))
-    return job.Aligned(twins(rng, of), np.unique(labels, return_inverse=True)[1])
+        return Donors(Rows(of.tokens[order], of.lengths))
+    entries = 1 if kind == "one mean" else 3
+    tables = {
+        (point, layer): rng.standard_normal((entries, *layout[point]), dtype=np.float32)
+        for point in POINTS
+        for layer in range(N_LAYERS + 1)
+    }
+    index = rng.integers(entries, size=of.tokens.shape)
+    return Lookup(digest(index, tuple(tables.values())), index, tables)
 
 
 def members(rng, shape):
@@ -62,64 +87,129 @@ def members(rng, shape):
     return chosen
 
 
-def sites(rng, shape, of):
-    n_names = rng.integers(4)
-    at = np.array([members(rng, shape) for _ in range(n_names)], dtype=bool).reshape(-1, *shape)
-    everywhere, inverted = members(rng, shape), bool(rng.integers(2))
-    if shape == UNITS and rng.random() < 0.6:
-        everywhere[:, -1], at[:, :, -1] = inverted, False  # MLPs intact, as in most claims.
-    positions = rng.integers(of.lengths, size=(n_names, len(of)))
-    return job.Sites(everywhere, at, positions, inverted)
+def region(rng, of):
+    if rng.integers(2):
+        return Region(np.arange(of.width) == rng.integers(of.lengths)[:, None])
+    return Region(rng.random(of.tokens.shape) < 0.6)
 
 
-def nudged(rng, old):
-    """The same sites but for one member, or for where the names fall."""
-    everywhere, at, positions = old.everywhere.copy(), old.at.copy(), old.positions
-    changed = at if len(at) and rng.integers(2) else everywhere
-    if len(at) and rng.random() < 0.3:
-        positions = np.maximum(positions - 1, 0)
+def ablations(rng, of, source):
+    """Heads and, less often, MLPs, at every position and in up to three regions."""
+    changes, with_mlps = [], rng.random() < 0.4
+    for at in [None, *(region(rng, of) for _ in range(rng.integers(4)))]:
+        for layer, units in enumerate(members(rng, (N_LAYERS, N_HEADS + 1))):
+            if units[:-1].any():
+                changes.append(
+                    Change(Site(Point.HEADS, layer, np.flatnonzero(units[:-1]), at), source)
+                )
+            if units[-1] and with_mlps:
+                changes.append(Change(Site(Point.MLP, layer, at=at), source))
+    return tuple(changes)
+
+
+def site(rng, of, layout):
+    point = POINTS[rng.integers(len(POINTS))]
+    layer, count = int(rng.integers(N_LAYERS + (point is Point.STREAM))), layout[point][0]
+    units = np.unique(rng.integers(count, size=3)) if count > 1 and rng.random() < 0.7 else None
+    return Site(point, layer, units, region(rng, of) if rng.random() < 0.6 else None)
+
+
+def chain(rng, of, source, layout):
+    """Up to five changes of any kind, which often meet at one place."""
+    changes = []
+    for _ in range(rng.integers(1, 6)):
+        where = site(rng, of, layout)
+        if changes and rng.random() < 0.4:
+            where = replace(changes[-1].site, at=where.at)
+        shape = rng.choice([1, len(of)]), layout[where.point][1]
+        vectors = rng.standard_normal(shape, dtype=np.float32)
+        options = [
+            Change(where, source),
+            Change(where, Donors(of)),
+            Change(where, Donors(twins(rng, of), tuple(changes))),
+            Change(where, Vectors(vectors), keep=1, gain=float(rng.choice([-1, 0.5]))),
+            Change(where, Noise(rng.integers(2, size=len(of)) * 1000), keep=1, gain=0.5),
+            Change(where, along=Vectors(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))),
+            Change(where, keep=float(rng.choice([0, 0.5, -1]))),
+        ]
+        changes.append(options[rng.integers(len(options))])
+    return tuple(changes)
+
+
+def cut(rng, of, source):
+    edges = np.array([members(rng, EDGES) for _ in range(rng.integers(1, 4))]) ^ bool(
+        rng.integers(2)
+    )
+    return (Cut(edges, rng.integers(len(edges), size=of.tokens.shape), source),)
+
+
+def nudged(rng, of, edits):
+    """The same edits but for one edge, one region or one number."""
+    if not edits:
+        return edits
+    index = rng.integers(len(edits))
+    if isinstance(old := edits[index], Cut):
+        edges = old.edges.copy()
+        edges.flat[rng.integers(edges.size)] ^= True
+        new = replace(old, edges=edges)
     else:
-        changed.flat[rng.integers(changed.size)] ^= True
-    return job.Sites(everywhere, at, positions, old.inverted)
+        new = [
+            replace(old, site=replace(old.site, at=region(rng, of))),
+            replace(old, site=replace(old.site, units=np.array([0]))),
+            replace(old, keep=old.keep + 0.5),
+            replace(old, gain=old.gain + 0.5),
+        ][rng.integers(4)]
+    return (*edits[:index], new, *edits[index + 1 :])
 
 
 def spots(rng, of):
     if rng.integers(2):
-        return job.Spots(np.arange(len(of)), of.lengths - 1)
+        return Spots(np.arange(len(of)), of.lengths - 1)
     chosen = rng.integers(len(of), size=rng.integers(1, 3 * len(of) + 1))
-    return job.Spots(chosen, rng.integers(of.lengths[chosen]))
+    return Spots(chosen, rng.integers(of.lengths[chosen]))
 
 
-def read(rng, kind, of):
+def read(rng, kind, of, layout):
+    where = site(rng, of, layout)
     at = spots(rng, of)
     shape = len(at.rows), rng.integers(1, 4)
     tokens = rng.integers(VOCAB, size=shape)
     layers = tuple(rng.permutation(N_LAYERS)[: rng.integers(1, N_LAYERS + 1)].tolist())
     keys = rng.integers(-1, of.lengths[at.rows, None], size=shape)
     return {
-        "logits": job.Logits(at, tokens),
-        "all logits": job.AllLogits(at),
-        "softmax": job.Softmax(at),
-        "divergence": job.Divergence(at, twins(rng, of) if rng.integers(2) else of),
-        "attention": job.Attention(at, keys, layers),
-        "write": job.Write(at, layers[0], int(rng.integers(N_HEADS + 1))),
-        "attribution": job.Attribution(at, tokens, rng.normal(size=shape).astype(np.float32)),
+        "logits": reads.Logits(at, tokens),
+        "all logits": reads.AllLogits(at),
+        "softmax": reads.Softmax(at),
+        "entropy": reads.Entropy(at),
+        "activation": reads.Activation(at, *where.place, where.units),
+        "divergence": reads.Divergence(at, twins(rng, of) if rng.integers(2) else of),
+        "attention": reads.Attention(at, keys, layers),
+        "write": reads.Write(at, layers[0], int(rng.integers(N_HEADS + 1))),
+        "attribution": reads.Attribution(at, tokens, rng.normal(size=shape).astype(np.float32)),
     }[kind]
 
 
-def series(seed, edit, stand_in_kind, read_kinds, n_rows=None):
-    """Related jobs on the same rows: an edit, a near copy of it, another edit and none."""
-    rng = np.random.default_rng(seed)
-    of, shape = rows(rng, n_rows), UNITS if edit is job.Nodes else EDGES
-    first, replacement = sites(rng, shape, of), stand_in(rng, stand_in_kind, of)
-    edits = [
-        edit(first, replacement),
-        edit(nudged(rng, first), replacement),
-        edit(first if rng.integers(2) else sites(rng, shape, of), stand_in(rng, stand_in_kind, of)),
-        None,
-    ]
+def series(model, seed, edit, stand_in_kind, read_kinds, n_rows=None):
+    """Related jobs on the same rows: some edits, a near copy of them, others and none."""
+    rng, layout = np.random.default_rng(seed), layouts(shape_of("tiny", model))
+    of = rows(rng, n_rows)
+
+    def draw(source):
+        if edit == "edges":
+            return cut(rng, of, source)
+        some = ablations(rng, of, source) if edit == "ablations" or rng.random() < 0.3 else ()
+        return some if edit == "ablations" else some + chain(rng, of, source, layout)
+
+    first = draw(stand_in(rng, stand_in_kind, of, layout))
+    edits = [first, nudged(rng, of, first), draw(stand_in(rng, stand_in_kind, of, layout)), ()]
+    lens = "attribution" not in read_kinds and rng.random() < 0.3
     return [
-        job.Job(of, edits[index], tuple(read(rng, kind, of) for kind in read_kinds))
+        Job(
+            of,
+            edits[index],
+            tuple(read(rng, kind, of, layout) for kind in read_kinds),
+            int(rng.integers(N_LAYERS)) if lens else None,
+        )
         for index in rng.permutation(len(edits))
     ]
 
@@ -128,6 +218,9 @@ def assert_same(jobs, found, expected, tolerance=1e-4):
     for one, ours, theirs in zip(jobs, found, expected, strict=True):
         for wanted in one.reads:
             assert ours[wanted].dtype == np.float32
+            if isinstance(wanted, reads.Softmax):  # Rounding picks among equal logits.
+                flat = np.isclose(theirs[wanted][:, 0], np.log(VOCAB), atol=1e-4)
+                ours[wanted][flat, 1] = theirs[wanted][flat, 1]
             np.testing.assert_allclose(
                 ours[wanted], theirs[wanted], rtol=tolerance, atol=tolerance, strict=True
             )

@@ -10,8 +10,11 @@ from hypothesis import strategies as st
 from claimlab.engines.batching import VARIABLE
 from claimlab.engines.planner import Planner, serves
 from claimlab.engines.reference import Reference
-from claimlab.jobs.job import Aligned, AllLogits, Edges, Job, Nodes, Rows, Sites, Spots
-from tests.engines.jobs import EDGES, READS, STAND_INS, UNITS, assert_same, series
+from claimlab.jobs.edits import Cut, Donors
+from claimlab.jobs.job import Job
+from claimlab.jobs.reads import AllLogits
+from claimlab.jobs.rows import Rows, Spots
+from tests.engines.jobs import EDGES, READS, STAND_INS, assert_same, series
 from tests.lab.tiny import ARCHITECTURES, tiny_model
 
 VARIANTS = {
@@ -50,7 +53,7 @@ def compare(name, edit, examples):
         one_call=st.booleans(),
     )
     def agree(seed, stand_in, reads, batch_tokens, one_call):
-        jobs, planner = series(seed, edit, stand_in, reads), Planner(model)
+        jobs, planner = series(model, seed, edit, stand_in, reads), Planner(model)
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv(VARIABLE, batch_tokens)
             calls = [jobs] if one_call else [[job] for job in jobs]
@@ -63,31 +66,28 @@ def compare(name, edit, examples):
 
 @pytest.mark.parametrize("name", [*ARCHITECTURES, *VARIANTS])
 def test_ablated_nodes(name):
-    compare(name, Nodes, examples=25 if name in ARCHITECTURES else 5)
+    compare(name, "ablations", examples=25 if name in ARCHITECTURES else 5)
+
+
+@pytest.mark.parametrize("name", [*ARCHITECTURES, *VARIANTS])
+def test_chains_of_edits(name):
+    compare(name, "chains", examples=40 if name in ARCHITECTURES else 5)
 
 
 @pytest.mark.parametrize("name", ["gpt2", "gpt_neox", "sequential gpt_neox", "llama", "qwen2"])
 def test_ablated_edges(name):
-    compare(name, Edges, examples=20)
+    compare(name, "edges", examples=20)
 
 
 def assert_agree_at_the_ends(rows, edit):
     model, reference = model_and_reference("gpt2")
     read = AllLogits(Spots(np.arange(len(rows)), rows.lengths - 1))
-    jobs = [Job(rows, None, (read,)), Job(rows, edit, (read,))]
+    jobs = [Job(rows, (), (read,)), Job(rows, (edit,), (read,))]
     assert_same(jobs, Planner(model).run(jobs), reference.run(jobs))
 
 
 def test_copies_of_a_prompt_differ_where_only_one_has_its_logits_patched():
-    at = np.zeros((1, *EDGES), dtype=bool)
-    at[0, -1, 1] = True
-    sites = Sites(np.zeros(EDGES, dtype=bool), at, positions=np.array([[2, 0]]))
-    assert_agree_at_the_ends(
-        Rows.of([[1, 2, 3]] * 2), Edges(sites, Aligned(Rows.of([[4] * 3] * 2)))
-    )
-
-
-def test_donors_that_share_a_token_but_not_its_context_are_still_averaged():
-    rows, at = Rows.of([[1, 2, 3], [4, 5, 3]]), np.ones((1, *UNITS), dtype=bool)
-    sites = Sites(np.zeros(UNITS, dtype=bool), at, positions=np.array([[2, 2]]))
-    assert_agree_at_the_ends(rows, Nodes(sites, Aligned(rows, np.array([0, 0]))))
+    edges = np.zeros((2, *EDGES), dtype=bool)
+    edges[1, -1, 1] = True
+    cut = Cut(edges, np.array([[0, 0, 1], [1, 0, 0]]), Donors(Rows.of([[4] * 3] * 2)))
+    assert_agree_at_the_ends(Rows.of([[1, 2, 3]] * 2), cut)

@@ -5,7 +5,9 @@ import pytest
 import torch
 
 from claimlab.engines.planner import Planner
-from claimlab.jobs import job
+from claimlab.jobs.job import Job
+from claimlab.jobs.reads import AllLogits
+from claimlab.jobs.rows import Rows, Spots
 from claimlab.support.memory import free_bytes
 from tests.engines.jobs import READS, STAND_INS, assert_same, own_logits, series
 from tests.lab.tiny import ARCHITECTURES, CONTEXT, tiny_model
@@ -19,17 +21,21 @@ pytestmark = [
 @pytest.mark.parametrize("stand_in", STAND_INS)
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
 def test_cuda_gives_the_cpus_numbers(architecture, stand_in):
-    jobs = series(3, job.Nodes, stand_in, READS)
+    model = tiny_model(architecture)
+    jobs = [
+        job for edit in ("ablations", "chains") for job in series(model, 3, edit, stand_in, READS)
+    ]
     if architecture != "gemma2":
-        jobs += series(3, job.Edges, stand_in, READS) + series(4, job.Edges, stand_in, ["logits"])
-    expected = Planner(tiny_model(architecture)).run(jobs)
+        jobs += series(model, 3, "edges", stand_in, READS)
+        jobs += series(model, 4, "edges", stand_in, ["logits"])
+    expected = Planner(model).run(jobs)
     assert_same(jobs, Planner(tiny_model(architecture).cuda()).run(jobs), expected, 1e-3)
 
 
 def test_batches_shrink_when_cuda_runs_out_of_memory():
     model, n = tiny_model(), 4000
-    rows = job.Rows.of(np.random.default_rng(0).integers(64, size=(n, CONTEXT)))
-    read = job.AllLogits(job.Spots(np.arange(n), rows.lengths - 1))
+    rows = Rows.of(np.random.default_rng(0).integers(64, size=(n, CONTEXT)))
+    read = AllLogits(Spots(np.arange(n), rows.lengths - 1))
     expected, planner = own_logits(model, rows, read.spots), Planner(model.cuda())
     torch.cuda.empty_cache()
     failures = torch.cuda.memory_stats()["num_ooms"]
@@ -37,7 +43,7 @@ def test_batches_shrink_when_cuda_runs_out_of_memory():
     room = torch.cuda.memory_reserved() + min(2**27, free_bytes("cuda"))
     torch.cuda.set_per_process_memory_fraction(room / torch.cuda.mem_get_info()[1])
     try:
-        found = next(planner.run([job.Job(rows, None, (read,))]))
+        found = next(planner.run([Job(rows, (), (read,))]))
     finally:
         torch.cuda.set_per_process_memory_fraction(1.0)
     assert torch.cuda.memory_stats()["num_ooms"] > failures

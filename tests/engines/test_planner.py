@@ -11,31 +11,47 @@ from torch.utils.flop_counter import FlopCounterMode
 from claimlab.engines.batching import VARIABLE
 from claimlab.engines.planner import Planner, engine, reads, serves
 from claimlab.engines.planner.store import Store
-from claimlab.engines.planner.token_grid import Part
-from claimlab.jobs import job
-from tests.engines.jobs import EDGES, READS, UNITS, VOCAB, assert_same, own_logits, series
-from tests.lab.tiny import ARCHITECTURES, N_HEADS, tiny_model
+from claimlab.jobs.edits import Change, Cut, Donors
+from claimlab.jobs.job import Job
+from claimlab.jobs.reads import AllLogits, Divergence, Logits, Softmax
+from claimlab.jobs.rows import Region, Rows, Spots
+from claimlab.jobs.sites import Point, Site
+from tests.engines.jobs import EDGES, READS, VOCAB, assert_same, own_logits, series
+from tests.lab.tiny import ARCHITECTURES, N_HEADS, N_LAYERS, tiny_model
 
 N, WIDTH = 6, 10
-ROWS = job.Rows.of(np.random.default_rng(0).permutation(VOCAB)[: N * WIDTH].reshape(N, WIDTH))
-ENDS = job.Spots(np.arange(N), ROWS.lengths - 1)
-ANSWERS = job.Logits(ENDS, np.ones((N, 1), dtype=np.int64))
+ROWS = Rows.of(np.random.default_rng(0).permutation(VOCAB)[: N * WIDTH].reshape(N, WIDTH))
+ENDS = Spots(np.arange(N), ROWS.lengths - 1)
+ANSWERS = Logits(ENDS, np.ones((N, 1), dtype=np.int64))
 
 
-def ablation(*members, at=None, kept=False, stand_in=None, edit=job.Nodes, rows=ROWS):
-    listed = np.zeros((2, *(UNITS if edit is job.Nodes else EDGES)), dtype=bool)
-    for member in members:
-        listed[int(at is not None)][member] = True
-    if edit is job.Nodes:
-        listed[0, :, -1] = kept
-    sites = job.Sites(listed[0], listed[1:], np.full((1, N), at or 0), kept)
-    return job.Job(rows, edit(sites, stand_in or job.Zeros()), (ANSWERS,))
+def at_position(pos):
+    return None if pos is None else Region(np.tile(np.arange(WIDTH) == pos, (N, 1)))
+
+
+def ablation(*heads, at=None, kept=False, stand_in=None, rows=ROWS):
+    listed = np.zeros((N_LAYERS, N_HEADS), dtype=bool)
+    for head in heads:
+        listed[head] = True
+    sites = [
+        Site(Point.HEADS, layer, np.flatnonzero(units), at_position(at))
+        for layer, units in enumerate(listed ^ kept)
+        if units.any()
+    ]
+    return Job(rows, tuple(Change(site, stand_in) for site in sites), (ANSWERS,))
+
+
+def cutting(*edges, kept=False):
+    listed = np.zeros((1, *EDGES), dtype=bool)
+    for edge in edges:
+        listed[0][edge] = True
+    return Job(ROWS, (Cut(listed ^ kept, np.zeros_like(ROWS.tokens)),), (ANSWERS,))
 
 
 def mlp_tokens(measured, *, after=(), architecture="gpt2"):
     """How many tokens each layer's MLP computes for `measured`, once the jobs `after` have run."""
     model = tiny_model(architecture)
-    planner, counts = Planner(model), [0] * UNITS[0]
+    planner, counts = Planner(model), [0] * N_LAYERS
     list(planner.run(after))
     mlps = [module for name, module in model.named_modules() if name.endswith(".mlp")]
     for layer, mlp in enumerate(mlps):
@@ -46,7 +62,7 @@ def mlp_tokens(measured, *, after=(), architecture="gpt2"):
     return counts
 
 
-CLEAN = job.Job(ROWS, None, (ANSWERS,))
+CLEAN = Job(ROWS, (), (ANSWERS,))
 ALL = N * WIDTH
 
 
@@ -58,7 +74,7 @@ def test_a_shared_prefix_is_computed_once():
     tokens = ROWS.tokens.copy()
     tokens[:, :4] = 7
     distinct = 4 + N * (WIDTH - 4)
-    shared = job.Job(job.Rows(tokens, ROWS.lengths), None, (ANSWERS,))
+    shared = Job(Rows(tokens, ROWS.lengths), (), (ANSWERS,))
     assert mlp_tokens([shared]) == [distinct, distinct, N]
 
 
@@ -79,27 +95,37 @@ def test_controls_share_the_layers_before_their_first_head():
 
 
 def test_a_rotary_model_computes_a_token_once_before_the_first_live_head():
-    rows = job.Rows(ROWS.tokens % 5, ROWS.lengths)
+    rows = Rows(ROWS.tokens % 5, ROWS.lengths)
     assert mlp_tokens([ablation((1, 2), kept=True, rows=rows)], architecture="llama")[0] == 5
 
 
 def test_a_stand_in_that_equals_what_it_replaces_costs_nothing():
-    assert mlp_tokens([ablation((0, 0), stand_in=job.Aligned(ROWS))], after=[CLEAN]) == [0, 0, 0]
+    assert mlp_tokens([ablation((0, 0), stand_in=Donors(ROWS))], after=[CLEAN]) == [0, 0, 0]
 
 
-def test_means_are_kept_between_calls():
-    mean = job.Pooled(job.Rows(ROWS.tokens[:, ::-1].copy(), ROWS.lengths))
-    first, second = ablation((0, 0), stand_in=mean), ablation((2, 0), stand_in=mean)
-    assert mlp_tokens([second], after=[CLEAN, first]) == [0, 0, N]
+@pytest.mark.parametrize(
+    ("point", "tokens"), [(Point.STREAM, [0, N, N]), (Point.NEURONS, [0, N, N])], ids=str
+)
+def test_an_edit_at_the_end_computes_only_the_end(point, tokens):
+    scaled = Change(Site(point, 1, at=at_position(WIDTH - 1)), keep=2)
+    assert mlp_tokens([Job(ROWS, (scaled,), (ANSWERS,))], after=[CLEAN]) == tokens
+
+
+def test_restoring_the_whole_stream_leaves_nothing_to_compute():
+    other, restored = (
+        Rows(ROWS.tokens // 2, ROWS.lengths),
+        Change(Site(Point.STREAM, 1), Donors(ROWS)),
+    )
+    assert mlp_tokens([Job(other, (restored,), (ANSWERS,))], after=[CLEAN]) == [0, 0, 0]
 
 
 def test_a_patched_path_changes_nothing_before_its_receiver():
-    into_last_query = ablation((2 * (3 * N_HEADS + 1), 1), edit=job.Edges)
+    into_last_query = cutting((2 * (3 * N_HEADS + 1), 1))
     assert mlp_tokens([into_last_query], after=[CLEAN]) == [0, 0, N]
 
 
 def test_units_that_no_kept_edge_leads_from_are_not_computed():
-    last_mlp = ablation((-1, -1), (-2, 0), kept=True, edit=job.Edges)
+    last_mlp = cutting((-1, -1), (-2, 0), kept=True)
     assert mlp_tokens([last_mlp]) == [0, 0, N]
 
 
@@ -115,7 +141,9 @@ def test_ablated_heads_are_not_projected():
 
 
 def test_jobs_are_yielded_before_later_ones_run():
-    results = Planner(tiny_model()).run([CLEAN, job.Job(ROWS, job.Hooks(()), (ANSWERS,))])
+    planner, mixed = Planner(tiny_model()), Job(ROWS, cutting().edits * 2, (ANSWERS,))
+    assert [planner.supports(job) for job in (CLEAN, mixed)] == [True, False]
+    results = planner.run([CLEAN, mixed])
     assert next(results)[ANSWERS].shape == (N, 1)
     with pytest.raises(TypeError, match="only the reference engine"):
         next(results)
@@ -123,14 +151,15 @@ def test_jobs_are_yielded_before_later_ones_run():
 
 @pytest.mark.parametrize("free", [0, 2**23, 2**25])
 def test_the_numbers_do_not_depend_on_what_fits_in_the_store(monkeypatch, free):
-    model, jobs = tiny_model(), series(3, job.Nodes, "groups", READS, n_rows=7)
+    model = tiny_model()
+    jobs = series(model, 3, "chains", "twins", READS, n_rows=7)
     expected = list(Planner(model).run(jobs))
     monkeypatch.setattr(engine, "free_bytes", lambda device: free)
     assert_same(jobs * 2, Planner(model).run(jobs * 2), expected * 2)
 
 
 def test_the_store_drops_the_least_recently_used_and_shields_clean_values():
-    store, place, page = Store(None, budget=5 * 2**20), (Part.STREAM, 1), torch.zeros(1, 2**18)
+    store, place, page = Store(None, budget=5 * 2**20), (Point.STREAM, 1), torch.zeros(1, 2**18)
 
     def has(number):
         return bool(list(store.find(place, np.array([number], dtype=np.uint64))))
@@ -142,7 +171,7 @@ def test_the_store_drops_the_least_recently_used_and_shields_clean_values():
 
 
 def test_running_out_of_memory_halves_the_batch_and_loses_nothing():
-    mean = job.Aligned(job.Rows(ROWS.tokens // 2, ROWS.lengths), np.arange(N) % 2)
+    mean = Donors(Rows(ROWS.tokens // 2, ROWS.lengths))
     model, jobs = tiny_model(), [CLEAN, ablation((0, 1), stand_in=mean)]
     expected, planner, refused = list(Planner(model).run(jobs)), Planner(model), []
 
@@ -159,9 +188,9 @@ def test_running_out_of_memory_halves_the_batch_and_loses_nothing():
 def test_logits_are_summed_across_tiles_and_chunks(monkeypatch):
     monkeypatch.setattr(reads, "_TILE", 1)
     monkeypatch.setattr(reads, "_WHOLE_ROWS", 4 * 300)
-    model, other = tiny_model("gemma2", vocab_size=300), job.Rows(ROWS.tokens + 1, ROWS.lengths)
-    wanted = ANSWERS, job.Softmax(ENDS), job.Divergence(ENDS, other)
-    found = next(Planner(model).run([job.Job(ROWS, None, wanted)]))
+    model, other = tiny_model("gemma2", vocab_size=300), Rows(ROWS.tokens + 1, ROWS.lengths)
+    wanted = ANSWERS, Softmax(ENDS), Divergence(ENDS, other)
+    found = next(Planner(model).run([Job(ROWS, (), wanted)]))
     logits, clean = (own_logits(model, rows, ENDS) for rows in (ROWS, other))
     kl = (clean.softmax(-1) * (clean.log_softmax(-1) - logits.log_softmax(-1))).sum(-1)
     expected = logits[:, 1:2], torch.stack([logits.logsumexp(-1), logits.argmax(-1)], 1), kl
@@ -180,10 +209,10 @@ def test_logits_are_summed_across_tiles_and_chunks(monkeypatch):
     ],
 )
 def test_clean_logits_are_the_models_own_and_the_model_is_unchanged(architecture, options):
-    model, read = tiny_model(architecture, **options), job.AllLogits(ENDS)
+    model, read = tiny_model(architecture, **options), AllLogits(ENDS)
     before, modules = own_logits(model, ROWS, ENDS), list(model.modules())
     assert serves(model)
-    found = next(Planner(model).run([job.Job(ROWS, None, (read,))]))
+    found = next(Planner(model).run([Job(ROWS, (), (read,))]))
     np.testing.assert_allclose(found[read], before, atol=1e-4)
     assert torch.equal(own_logits(model, ROWS, ENDS), before)
     assert list(model.modules()) == modules
@@ -193,7 +222,11 @@ def test_clean_logits_are_the_models_own_and_the_model_is_unchanged(architecture
 @pytest.mark.parametrize("architecture", ["gpt2", "gemma2"])
 def test_other_dtypes_stay_near_float32(architecture, dtype):
     exact_reads = [kind for kind in READS if kind != "softmax"]  # Near ties may change places.
-    jobs = series(3, job.Nodes, "groups", exact_reads)
+    jobs = [
+        job
+        for edit in ("ablations", "chains")
+        for job in series(tiny_model(architecture), 3, edit, "many means", exact_reads)
+    ]
     expected = Planner(tiny_model(architecture)).run(jobs)
     found = Planner(tiny_model(architecture).to(dtype)).run(jobs)
     assert_same(jobs, found, expected, tolerance=30 * torch.finfo(dtype).eps)

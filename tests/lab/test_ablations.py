@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from claimlab import Circuit, Corpus, Experiment, Mean, Resample, TemplateMean, Zero
+from claimlab import Circuit, Corpus, Experiment, Mean, Resample, Zero
 from tests.lab import plain
 from tests.lab.plain import CLEAN, CORRUPT, HEADS, close
 from tests.lab.tiny import ARCHITECTURES, N_HEADS, N_LAYERS
@@ -57,19 +57,10 @@ def test_mean_ablation_matches_edited_weights(pair):
     close(experiment(model, Mean(corpus)).only(SOME).logit_diff, expected)
 
 
-@pytest.mark.parametrize(
-    ("ablation", "donors"),
-    [
-        (Resample("corrupt"), TWINS),
-        (Resample("next"), [[CLEAN[i]] for i in (1, 2, 0, 4, 3)]),
-        (TemplateMean(), [CORRUPT[:3]] * 3 + [CORRUPT[3:]] * 2),
-    ],
-    ids=["corrupt", "next", "template"],
-)
-def test_ablations_that_depend_on_the_prompt(pair, ablation, donors):
+def test_resampling_from_the_corrupt_twin(pair):
     module, model = pair
-    run = experiment(model, ablation).without(SOME)
-    close(run.logit_diff, plain.patched(module, CLEAN, donors, SOME))
+    run = experiment(model, Resample("corrupt")).without(SOME)
+    close(run.logit_diff, plain.patched(module, CLEAN, TWINS, SOME))
 
 
 def test_activation_patching_goes_both_ways(pair):

@@ -85,7 +85,7 @@ def test_direct_effect_is_a_write_through_the_frozen_final_norm(engine):
 @pytest.mark.parametrize("engine", ENGINES)
 def test_gemma_has_no_edges(engine):
     experiment = Experiment(build("gemma2", engine)[1], plain.task(), Zero())
-    with pytest.raises(ClaimsError, match="normalises its heads' outputs together"):
+    with pytest.raises(ClaimsError, match="has no edges"):
         _ = experiment.path_patch("0.1", "2.3", into="q").logit_diff
 
 
