@@ -161,8 +161,7 @@ def test_a_global_hook_or_a_patched_class_counts_and_is_never_stored(
     is_wrapped, folders, monkeypatch
 ):
     module = plain.network()
-    options = {"engine": "reference"}
-    model = plain.wrapped(module, **options) if is_wrapped else Model(folders / "one", **options)
+    model = plain.wrapped(module) if is_wrapped else Model(folders / "one")
     kind = type(module.transformer.h[0].mlp)
     forward = kind.forward
 
@@ -307,13 +306,18 @@ def test_edges_count_a_hook_or_refuse_it():
     module = plain.network("llama")
     experiment = Experiment(plain.wrapped(module), plain.task(), Zero())
     layers = module.model.layers
-    with layers[0].register_forward_hook(on_output):
+    with layers[0].register_forward_hook(lambda module, inputs, stream: stream + PUSH):
         close(
             experiment.without("2.1->m2 2.1->logits").logit_diff,
             truth(plain.edited(module, [(2, 1)])),
         )
+    with layers[0].self_attn.register_forward_hook(on_output):
+        with pytest.raises(ClaimsError, match="has no edges"):
+            _ = experiment.without("0.1->logits").logit_diff
+        with pytest.raises(ClaimsError, match=r"no writes|no attention heads"):
+            experiment.clean.direct_effect("0.1")
     with layers[1].self_attn.q_proj.register_forward_hook(on_output):
         close(experiment.clean.logit_diff, truth(module))
         # To give each head an input of its own, the bridge multiplies by this weight itself.
-        with pytest.raises(ClaimsError, match="passes over"):
+        with pytest.raises(ClaimsError, match="has no edges"):
             _ = experiment.without("2.1->logits").logit_diff

@@ -4,7 +4,7 @@ import pytest
 import torch
 import transformers
 
-from claimlab import Model
+from claimlab import Experiment, Model, Zero
 from claimlab.models.bridge import bridge
 from claimlab.models.facts import shape_of
 from pytest_claims.errors import ClaimsError
@@ -99,3 +99,10 @@ def test_a_natively_booted_bridge_needs_a_tokenizer_and_causal_attention():
         Model.wrap(native())
     with pytest.raises(ClaimsError, match="not causal"):
         plain.wrapped(native(attention_dir="bidirectional"))
+
+
+def test_a_natively_booted_bridge_is_measured():
+    lens = native()
+    logits = [lens(torch.tensor([plain.ids(text)]))[0].detach() for text in plain.CLEAN]
+    expected = [plain.difference(found, prompt) for prompt, found in enumerate(logits)]
+    plain.close(Experiment(plain.wrapped(lens), plain.task(), Zero()).clean.logit_diff, expected)
