@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
+from pytest_claims.commands.output import say
 from pytest_claims.errors import ClaimsError
 
 COMMANDS = {
@@ -31,9 +32,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         if name in argv[:1]:
             command = import_module(f"pytest_claims.commands.{name}")
             command.add_arguments(options)
-    args = parser.parse_args(argv)
+            # pre-commit puts the names of files after the options.
+            command_parser = options
+    if argv[:1] and argv[0] in COMMANDS:
+        args = command_parser.parse_intermixed_args(argv[1:])
+    else:
+        args = parser.parse_args(argv)
     try:
         return int(command.run(args))
     except (ClaimsError, OSError) as error:
-        print(f"pytest-claims: {error}", file=sys.stderr)
+        say(*f"pytest-claims: {error}".split("\n"), file=sys.stderr)
         return 2

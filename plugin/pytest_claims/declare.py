@@ -29,6 +29,7 @@ class Claim:
     data: tuple[str | Path, ...] = ()
     line: int = field(default=0, compare=False)
     grow: bool = True
+    also: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ def claim(
     *,
     source: bool = False,
     each_row: bool = False,
+    also: str | Iterable[str] = (),
     data: str | Path | Iterable[str | Path] = (),
     grow: bool = True,
 ) -> pytest.MarkDecorator:
@@ -58,8 +60,9 @@ def claim(
         def test_helps():
             assert estimate(range(1, 30)) > 0
 
-    `post` is the file that prints `sentence`, and `data` names other files that the result rests
-    on; both are relative to the test file. `known` is "refuted" or "inconclusive", or a dict of
+    `post` is the file that prints `sentence`, and `also` are other sentences of it that the same
+    test checks. `data` names files that the result rests on and that Python does not open itself.
+    Paths are relative to the test file. `known` is "refuted" or "inconclusive", or a dict of
     these by model: the run is then green only while the claim ends that way. With `grow=False`,
     an undecided claim is not run again on more prompts or controls.
     """
@@ -68,9 +71,14 @@ def claim(
     _require_text(sentence, "claim", "a sentence")
     if post is not None:
         _require_path(post, "claim(post=)")
-    elif source or each_row:
-        option = "each_row" if each_row else "source"
-        raise ClaimsError(f"claim({option}=True) looks in a post: name it with post=")
+    elif source or each_row or also:
+        option = "each_row=True" if each_row else "source=True" if source else "also="
+        raise ClaimsError(f"claim({option}) looks in a post: name it with post=")
+    others = _several(also)
+    for other in others:
+        _require_text(other, "claim", "each sentence of also=")
+    if others and each_row:
+        raise ClaimsError("claim(also=) cannot go with each_row=True: quote the one row instead")
     if known is not None:
         _require_findings(known)
     if not isinstance(grow, bool):
@@ -79,7 +87,7 @@ def claim(
     for file in files:
         _require_path(file, "claim(data=)")
     caller = sys._getframe(1)
-    made = Claim(sentence, post, known, source, each_row, files, caller.f_lineno, grow)
+    made = Claim(sentence, post, known, source, each_row, files, caller.f_lineno, grow, others)
     _declare(made, caller)
     return pytest.mark.claim(made)
 

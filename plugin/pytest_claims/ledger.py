@@ -4,14 +4,13 @@ Judging and measuring write here and the plugin reads it when the test ends. Out
 entries go to a ledger that nobody reads, so estimates also work in a notebook.
 """
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import FrameType
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
-
-from pytest_claims.record.inputs import digest
 
 if TYPE_CHECKING:
     from pytest_claims.record.schema import HeatMap
@@ -43,13 +42,13 @@ class Ledger(Generic[VerdictT]):
 
 _open: list[Ledger[Any]] = []
 
-files_read: set[tuple[Path, str]] = set()
-"""Data files read in this process, at import or in a test, each with its digest at the time."""
+READ = "pytest_claims.read"
+"""The audit event of `read`."""
 
 
 def read(path: Path) -> None:
-    """Make a data file an input of the run. Call this just before reading it."""
-    files_read.add((path.absolute(), digest(path)))
+    """Make a file an input of the claim, also if it is opened where Python cannot see."""
+    sys.audit(READ, path)
 
 
 def current() -> Ledger[Any]:

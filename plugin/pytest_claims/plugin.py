@@ -1,7 +1,7 @@
 """The pytest entry point. Every pytest run loads it, so it imports the rest only for a claim."""
 
 import argparse
-import time
+from collections.abc import Generator
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -11,9 +11,10 @@ from pytest_claims import hookspecs, ledger
 from pytest_claims.declare import claim_of
 from pytest_claims.errors import ClaimsError
 from pytest_claims.ledger import DEFAULT_LEVEL
+from pytest_claims.running.reads import Reads
 from pytest_claims.running.session import ClaimsSession
 
-_STARTED = pytest.StashKey[float]()
+_READS = pytest.StashKey[Reads]()
 
 
 def _level(text: str) -> float:
@@ -60,19 +61,30 @@ def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
     pluginmanager.add_hookspecs(hookspecs)
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
-    early_config.stash[_STARTED] = time.time()
-    # One process can hold several runs, and each has its own inputs.
-    patch = pytest.MonkeyPatch()
-    patch.setattr(ledger, "files_read", set())
-    early_config.add_cleanup(patch.undo)
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None, None, None]:
+    _reads(early_config)
+    try:
+        return (yield)
+    except Exception as error:
+        if conftest := getattr(error, "path", None):
+            from pytest_claims.running.folder import note_broken_files
+
+            note_broken_files(early_config, [conftest])
+        raise
+
+
+def _reads(config: pytest.Config) -> Reads:
+    """Watching starts before the first conftest, unless it is a conftest that loads the plugin."""
+    if _READS not in config.stash:
+        config.stash[_READS] = Reads(config)
+    return config.stash[_READS]
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "claim: a test made a claim by pytest_claims.claim")
-    started = config.stash.get(_STARTED, time.time())
-    config.pluginmanager.register(ClaimsSession(config, started), "claims-session")
+    config.addinivalue_line("markers", "models(*names): the models that a claim is about")
+    config.pluginmanager.register(ClaimsSession(config, _reads(config)), "claims-session")
     if (level := config.getoption("claims_level")) != DEFAULT_LEVEL:
         # For verdicts made outside any claim, at import or in a shared fixture.
         run = ExitStack()

@@ -10,6 +10,7 @@ import pytest_claims.judging
 import pytest_claims.posts.readers.jsx
 import pytest_claims.posts.readers.latex
 import pytest_claims.posts.readers.mdx
+import pytest_claims.running.inputs
 import pytest_claims.running.posts  # noqa: F401
 from pytest_claims.cli import main
 

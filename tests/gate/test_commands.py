@@ -3,12 +3,11 @@ import json
 import re
 
 import pytest
-from hypothesis import HealthCheck, assume, given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from pytest_claims.gate.scaffold import scaffold
 from pytest_claims.gate.update import rewrite
-from pytest_claims.judging import Figure
 from pytest_claims.posts.post import figures_of
 from pytest_claims.record.schema import Binding, Case, Check, Environment, FigureUse, Record
 from tests.posts.helpers import notebook, post_of, results
@@ -29,9 +28,9 @@ def measuring(post, sentence, value):
     return Record(format=1, environment=Environment(packages={}), claims=[case])
 
 
-def updated(text, suffix, value):
+def updated(text, suffix, value, sentence="it is {x}"):
     post = post_of(text, suffix)
-    result = rewrite(post, measuring(post, "it is {x}", value))
+    result = rewrite(post, measuring(post, sentence, value))
     return next(iter(result.texts.values()), text), result.left
 
 
@@ -41,10 +40,12 @@ def updated(text, suffix, value):
         (".md", "**−0.70**", -1.234, "**−1.23**"),
         (".md", "~+17 %", 1.046, "~+105 %"),
         (".md", ".59", 0.614, ".61"),
-        (".md", "32,000", 1234567, "1,234,567"),
+        (".md", "320,000", 1234567, "1,234,567"),
         (".md", "1.2e-3", 0.00341, "3.4e-3"),
         (".md", "40–85%", 0.35, "35–85%"),
-        (".md", "+1%", -0.002, "+0%"),
+        (".md", "3.2k", 4512, "4.5k"),
+        (".md", "4.5 pp", 0.061, "6.1 pp"),
+        (".tex", r"$3.1e^{-4}$", 0.00052, r"$5.2e^{-4}$"),
         (".html", "&minus;<b>5.6</b>&times;", -12.04, "&minus;<b>12.0</b>&times;"),
         (".tex", r"$32{,}000$", 4096, r"$4{,}096$"),
         (".tex", r"32\,000", 4096, r"4\,096"),
@@ -63,6 +64,11 @@ def test_update_keeps_the_style_and_every_other_byte(suffix, before, value, afte
         ("0.**70**", 0.5, "by hand"),
         ("95.0", 0.949, "hundredfold"),
         ("95%", 94.9, "hundredfold"),
+        ("0.003", 0.00002, "would print as zero"),
+        ("+1%", -0.002, "would print as zero"),
+        ("3.2", 3200, "tenfold"),
+        ("0.1", 0.97, "tenfold"),
+        ("40 to 85%", 0.9, "read another way"),
     ],
 )
 def test_update_leaves_what_needs_the_author(before, value, reason):
@@ -71,32 +77,70 @@ def test_update_leaves_what_needs_the_author(before, value, reason):
     assert reason in left[0]
 
 
-@settings(max_examples=150)
+SCALES = {
+    "{}": 1,
+    "{}%": 0.01,
+    "{} %": 0.01,
+    "{} percentage points": 0.01,
+    "{} pp": 0.01,
+    "{}×": 1,
+    "{}k": 1e3,
+    "{}M": 1e6,
+    "{} billion": 1e9,
+    "{}e-3": 1e-3,
+    "{} × 10⁻⁵": 1e-5,
+    "({} ± 0.2) × 10⁻³": 1e-3,
+    "({} ± 0.2)%": 0.01,
+    "{} ± 2%": 0.01,
+}
+FRAMES = {
+    ".md": "é\r\n\r\n> It *is*\r\n> HOLE here",
+    ".html": "<p>é It is <b>HOLE</b> here",
+    ".jsx": "<p>é It is{' '}HOLE here</p>",
+    ".tex": "é It is \\textbf{HOLE} here",
+    ".ipynb": notebook("é\n", "It is\nHOLE here", ensure_ascii=False),
+}
+
+
+@settings(max_examples=400)
 @given(
-    st.sampled_from(["0.70", ".5", "17%", "+99.3 %", "32,000", "5.6×", "1.2e-3", "−0.70", "8"]),
-    st.floats(0.001, 1e6),
-    st.sampled_from(
-        [
-            (".md", "é\r\n\r\n> It *is*\r\n> {} here"),
-            (".html", "<p>é It is <b>{}</b> here"),
-            (".jsx", "<p>é It is{{' '}}{} here</p>"),
-            (".ipynb", notebook("é\n", "It is\nHOLE here", ensure_ascii=False)),
-        ]
-    ),
+    whole=st.integers(1, 10**6),
+    places=st.integers(0, 4),
+    style=st.sampled_from(["", ",", "bare point"]),
+    sign=st.sampled_from(["", "+", "−", "-"]),
+    form=st.sampled_from(list(SCALES)),
+    suffix=st.sampled_from(list(FRAMES)),
+    steps_off=st.floats(-0.49, 0.49) | st.none(),
+    ratio=st.floats(0.2, 5) | st.floats(1e-6, 1e6) | st.floats(-2, 0),
 )
-def test_an_updated_figure_agrees_with_what_was_measured(printed, size, form):
-    suffix, frame = form
-    text = frame.replace("HOLE", printed) if suffix == ".ipynb" else frame.format(printed)
-    value = -size if printed[0] == "−" else size
-    new, left = updated(text, suffix, value)
-    ((_, number),) = figures_of(post_of(new, suffix).bind("it is {x} here")[0])
-    figure = Figure(name="x", text=number.text, value=number.value, step=number.step)
-    assume(not any("hundredfold" in reason for reason in left))
-    assert not left
-    assert (value == figure).status == "supported"
-    assert updated(new, suffix, value) == (new, [])
-    digits = str.maketrans("", "", "0123456789,")
-    assert new.translate(digits) == text.translate(digits)
+def test_update_leaves_a_right_figure_and_writes_only_what_reads_back(
+    whole, places, style, sign, form, suffix, steps_off, ratio
+):
+    digits = f"{whole / 10**places:{',' if style == ',' else ''}.{places}f}"
+    printed = form.format(sign + (digits.lstrip("0") if style == "bare point" else digits))
+    text = FRAMES[suffix].replace(
+        "HOLE", printed.replace("%", r"\%") if suffix == ".tex" else printed
+    )
+    sentence = {"(": "it is ({x}", "M": "it is {x}M"}.get(form.replace("{}", "")[:1], "it is {x}")
+    # What the figure means is worked out here, with no help from the reader.
+    step = SCALES[form] / 10**places
+    meant = whole * step * (-1 if sign in ("−", "-") else 1)
+    value = meant * ratio if steps_off is None else meant + steps_off * step
+
+    new, left = updated(text, suffix, value, sentence)
+    if steps_off is not None:
+        assert (new, left) == (text, [])
+    elif left:
+        assert new == text
+        assert not 0.5 <= ratio <= 5
+    else:
+        ((_, number),) = figures_of(post_of(new, suffix).bind(sentence)[0])
+        assert number.step == pytest.approx(step)
+        assert abs(number.value - value) <= step / 2 * (1 + 1e-6)
+        assert 0.1 < number.value / meant < 10
+        assert updated(new, suffix, value, sentence) == (new, [])
+        rest = str.maketrans("", "", "0123456789,")
+        assert new.translate(rest) == text.translate(rest)
 
 
 def test_update_then_a_run_opens_the_gate(project):
@@ -237,7 +281,7 @@ def test_a_filled_in_starter_needs_one_update(project):
 def test_init_binds_a_first_column_of_whole_and_decimal_figures(project):
     project.write("post.md", "| Dose | LD |\n|---|---|\n| 0 | 3.2 |\n| 0.5 | 1.6 |")
     project.command("init", "post.md")
-    assert '"{dose} | {ld}"' in project.read("claims/test_post.py")
+    assert '"Dose | LD :: {dose} | {ld}"' in project.read("claims/test_post.py")
 
 
 def test_init_keeps_an_existing_file(project):
@@ -257,9 +301,9 @@ def test_the_text_of_a_post_stays_text_in_the_starter(pieces):
     covered = set()
     for test in tests:
         sentence = ast.literal_eval(test.decorator_list[0].args[0])
-        matches = post.find(sentence)
+        matches = post.bind(sentence)
         covered |= {number for match in matches for _, number in figures_of(match)}
-    assert covered >= set(results(post))
+    assert covered >= {number for number in results(post) if not number.ambiguity}
 
 
 def test_a_long_sentence_is_quoted_from_word_to_word(project):

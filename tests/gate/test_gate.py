@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from pytest_claims.gate.decide import decide
+from pytest_claims.gate.decide import Gate
 from pytest_claims.record.store import load
 
 POST = """\
 # Results
 
-With teh mean, the score
+With the mean, the score
 falls to −0.70 for 26 heads. The circuit matters.
 
 | model | coverage |
@@ -21,6 +21,8 @@ falls to −0.70 for 26 heads. The circuit matters.
 | gpt2-medium | +7% |
 
 Others report 87% in all.
+
+That is teh end.
 """
 CLAIMS = """
     @claim("the score falls to {ld}", post=POST)
@@ -66,7 +68,6 @@ def test_edits_that_change_no_claim_need_no_new_run(passing):
         ("# Results\n", "# Results\n\nA new paragraph on GPT-2, from 2025.\n"),
         ("−0.70", "**-0.70**"),
         ("score\nfalls", "score falls"),
-        ("87%", "88%"),
         ("".join(rows), "".join(rows[::-1])),
         ("\n", "\r\n"),
     ]:
@@ -100,9 +101,9 @@ def test_any_edit_to_what_was_checked_closes_the_gate(passing):
 
 def test_a_figure_that_no_claim_checks_closes_the_gate_unless_allowed(passing):
     for old, new in [
-        ("# Results", "# Results: 99%"),
+        ("That is", "# Outlook: 99%\n\nThat is"),
         ("matters.", "matters.[^1]\n\n[^1]: By 99%."),
-        ("in all", "in all, and we 99%"),
+        ("in all", "in all. We find 99%"),
     ]:
         passing.write("post.md", POST)
         passing.edit(old, new)
@@ -275,9 +276,9 @@ def test_a_file_whose_cases_are_only_partly_recorded_closes_the_gate(project):
     project.edit('POST = "../post.md"', "", "claims/test_post.py")
     project.run()
     record = load(project.path / "reports/latest")
-    assert decide("post.md", record, project.path).open
+    assert Gate(record, project.path).decide("post.md").open
     record.collected.clear()
-    assert not decide("post.md", record, project.path).open
+    assert not Gate(record, project.path).decide("post.md").open
 
 
 def test_a_post_is_known_by_its_path_from_the_root(passing, monkeypatch):
@@ -353,8 +354,8 @@ def test_a_waiver_for_one_model_excuses_no_other(project):
     )
     project.run("claims", "-k", "small")
     project.opens()
-    project.run("claims", "-k", "big")
-    assert "test_it[small]" in project.closed()
+    project.run("claims", "-k", "big", "--claims-report=big")
+    assert "test_it[small]" in project.closed("post.md", "--report=big")
 
 
 def test_a_narrowed_waiver_leaves_the_other_rows_unchecked(project):
@@ -373,7 +374,7 @@ def test_a_narrowed_waiver_leaves_the_other_rows_unchecked(project):
 
 
 def test_the_decision_gives_the_post_with_each_figure_marked(passing):
-    decision = decide("post.md", load(passing.path / "reports/latest"), passing.path)
+    decision = Gate(load(passing.path / "reports/latest"), passing.path).decide("post.md")
     assert [(figure.text, figure.line, figure.status) for figure in decision.figures] == [
         ("−0.70", 4, "checked"),
         ("26", 4, "plain"),

@@ -67,6 +67,8 @@ def test_waivers_reach_the_record_even_from_a_file_with_no_test(project):
             "where": "c/test_w.py:5",
             "rows": ["0", "xl"],
             "models": ["m"],
+            "contexts": [],
+            "inputs": ["c/test_w.py"],
         }
     ]
     assert "c/test_w.py" in record["inputs"]

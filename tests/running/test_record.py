@@ -32,7 +32,8 @@ def ran(run):
 
 
 def changed(project):
-    return inputs.changed(store.load(project.stored), project.root)
+    record = store.load(project.stored)
+    return inputs.Inputs(record, project.root).stale(record.claims)
 
 
 @pytest.mark.parametrize(
@@ -59,6 +60,7 @@ def test_last_failed_lists_only_the_files_that_it_read(project):
     project.claims(CLAIMS)
     project.claims(TRUE, "test_other.py")
     assert project.run().record["collected"] == ["test_it.py", "test_other.py"]
+    project.stored.unlink()
     run = project.run("--lf")
     assert ran(run) == {"test_a"}
     assert run.record["collected"] == ["test_it.py"]

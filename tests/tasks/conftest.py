@@ -17,8 +17,9 @@ def tokenizer():
 @pytest.fixture(autouse=True)
 def files_read(monkeypatch):
     """The run's inputs, kept apart from those of other tests."""
-    monkeypatch.setattr(ledger, "files_read", set())
-    return lambda: {path for path, _ in ledger.files_read}
+    read = set()
+    monkeypatch.setattr(ledger, "read", read.add)
+    return lambda: read
 
 
 @pytest.fixture

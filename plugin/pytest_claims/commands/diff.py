@@ -2,6 +2,7 @@
 
 import argparse
 
+from pytest_claims.commands.output import say
 from pytest_claims.record import store
 from pytest_claims.regression.diff import compare
 from pytest_claims.views.diff_text import lines
@@ -20,5 +21,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     comparison = compare(store.load(args.old), store.load(args.new), tolerance=args.tolerance)
-    print(*lines(comparison), sep="\n")
+    say(*lines(comparison))
     return int(comparison.moved)

@@ -5,8 +5,9 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from pathlib import Path
 
-from pytest_claims.gate.decide import decide, marks_without_a_record
-from pytest_claims.gate.project import add_report_option, find_report, open_record
+from pytest_claims.commands.output import say
+from pytest_claims.gate.decide import Gate, marks_without_a_record
+from pytest_claims.gate.project import add_report_option, find_report, open_project
 from pytest_claims.posts.post import Post
 
 
@@ -18,8 +19,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     if report := args.report or find_report(args.post):
-        record, name, root = open_record(args.post, report)
-        figures = list(decide(name, record, root).figures)
+        project = open_project(args.post, report)
+        figures = list(Gate(project.record, project.root).decide(project.post).figures)
     else:
         figures = marks_without_a_record(Post(args.post.as_posix(), Path()))
     if args.json:
@@ -28,7 +29,7 @@ def run(args: Namespace) -> int:
     rows = [(f"{f.file}:{f.line}", f.text, f.status, f.note) for f in figures]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+        say("  ".join(map(str.ljust, row, widths)).rstrip())
     if not rows:
-        print(f"{args.post} has no figures")
+        say(f"{args.post} has no figures")
     return 0

@@ -1,10 +1,13 @@
 """`pytest-claims merge DIR... --into DIR`"""
 
 import argparse
+from functools import partial
 from pathlib import Path
 
-from pytest_claims.record import store
-from pytest_claims.regression.merge import merge, require_no_loss
+from pytest_claims.commands.output import say
+from pytest_claims.errors import ClaimsError
+from pytest_claims.record import store, unfinished
+from pytest_claims.regression.merge import merge, without_loss
 from pytest_claims.report import write_report
 from pytest_claims.views.formatting import counted
 
@@ -21,9 +24,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    for folder in map(Path, args.folders):
+        if note := unfinished.find(folder.parent if folder.is_file() else folder):
+            raise ClaimsError(
+                f"a later run into {folder} did not finish, so its record may be out of date: "
+                f"run the claims that {note} lists"
+            )
     record = merge({folder: store.load(folder) for folder in args.folders})
-    require_no_loss(record, args.into)
-    write_report(record, args.into, root=Path.cwd())
+    replacing = partial(without_loss, record, folder=args.into)
+    write_report(record, args.into, root=Path.cwd(), replacing=replacing)
     not_run = sum(not case.ran for case in record.claims)
-    print(f"Wrote {counted(len(record.claims), 'case')} to {args.into}, {not_run} of them not run.")
+    say(f"Wrote {counted(len(record.claims), 'case')} to {args.into}, {not_run} of them not run.")
     return 0

@@ -4,11 +4,13 @@ from argparse import ArgumentParser, Namespace
 from difflib import unified_diff
 from pathlib import Path
 
-from pytest_claims.gate.project import add_report_option, open_record, posts_of
+from pytest_claims.commands.output import say
+from pytest_claims.gate.project import add_report_option, open_project, posts_of
 from pytest_claims.gate.update import rewrite
 from pytest_claims.posts.post import Post
-from pytest_claims.record.inputs import changed
+from pytest_claims.record.inputs import Inputs
 from pytest_claims.record.store import write_atomically
+from pytest_claims.views.formatting import counted
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -18,27 +20,32 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    record, name, root = open_record(args.post, args.report)
+    project = open_project(args.post, args.report)
+    record, name, root = project.record, project.post, project.root
     if name not in posts_of(record):
-        print(f"{name}: the record has no claim about this post: run its claims first")
+        say(f"{name}: the record has no claim about this post: run its claims first")
         return 1
-    if stale := changed(record, root):
-        print(f"{', '.join(stale)} changed since the run: run the claims again, then update")
+    if project.unfinished:
+        say(f"a later run did not finish ({project.unfinished}): run the claims again, then update")
+        return 1
+    cases = [case for case in record.claims if case.binding and case.binding.post == name]
+    if stale := Inputs(record, root).stale(cases):
+        say(f"{', '.join(stale)} changed since the run: run the claims again, then update")
         return 1
     result = rewrite(Post(name, root), record)
     for source, text in result.texts.items():
         old, new = source.text.splitlines(), text.splitlines()
-        print("\n".join(unified_diff(old, new, source.name, source.name, n=0, lineterm="")))
+        say(*unified_diff(old, new, source.name, source.name, n=0, lineterm=""))
         if not args.dry_run:
-            write_atomically(root / source.name, text.encode())
+            write_atomically(root / source.name, text.encode(errors="surrogateescape"))
     for line in result.left:
-        print(line)
+        say(line)
     if result.figures:
         did = "would rewrite" if args.dry_run else "rewrote"
-        print(
-            f"{name}: {did} {result.figures} figure{'s' * (result.figures > 1)}. Check that the "
+        say(
+            f"{name}: {did} {counted(result.figures, 'figure')}. Check that the "
             "words still fit, then run the claims again."
         )
     elif not result.left:
-        print(f"{name}: no figure that the run measured is out of date")
+        say(f"{name}: no figure that the run measured is out of date")
     return int(bool(result.left))

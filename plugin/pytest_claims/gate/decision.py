@@ -4,12 +4,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from pytest_claims.posts.document import CELL_BREAK, Block, Document, Kind
+from pytest_claims.posts.document import CELL_BREAK, Block, Document, Kind, Unread
 from pytest_claims.posts.figures import Printed
-from pytest_claims.record.schema import Waiver
+from pytest_claims.record.schema import Case, Waiver
 
-Standing = Literal["checked", "wrong", "waived", "unchecked", "plain"]
-"""`plain` is a bare count that nothing checks, which the gate lets through."""
+Standing = Literal["checked", "wrong", "waived", "unchecked", "unread", "plain"]
+"""`plain` is a bare count that nothing checks, which the gate lets through. `unread` has
+no value: it is a macro, include, template tag or computed value whose text is unknown."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,8 @@ class Refusal:
     sentence: str = ""
     details: tuple[str, ...] = ()
     case: str = ""
+    reread: str = ""
+    """The `file:line` of the test or waiver whose text has changed around it."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,11 @@ class Decision:
     waivers: tuple[Waiver, ...]
     idle_waivers: tuple[Waiver, ...]
     """Those of the waivers that excuse nothing."""
-    marks: Mapping[Printed, Marked]
+    marks: Mapping[Printed | Unread, Marked]
+    cases: tuple[Case, ...] = ()
+    """Those that stand in the post."""
+    unreached: tuple[str, ...] = ()
+    """Their inputs that are not here, and so may or may not have changed."""
 
     @property
     def post(self) -> str:
@@ -79,7 +86,10 @@ class Decision:
     def _cells(self, block: Block) -> Iterator[list[Piece]]:
         cell: list[Piece] = []
         done = 0
-        for number in [*(number for number in block.numbers if number in self.marks), None]:
+        for number in [
+            *(number for number in block.figures_and_unread() if number in self.marks),
+            None,
+        ]:
             text = block.text[done : number.start if number else None]
             first, *others = text.split(CELL_BREAK) if block.table else [text]
             cell += [Piece(first)] * bool(first)

@@ -2,7 +2,9 @@
 
 import ast
 import os
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
@@ -11,42 +13,72 @@ from pytest_claims.record.schema import Record
 _NOT_SEARCHED = {"build", "dist", "node_modules", "venv", "site-packages", "__pycache__"}
 
 
-def uncollected(post: str, record: Record, root: Path) -> list[str]:
-    """The files that may hold a claim about the post which the record does not have."""
-    path = Path(os.path.normpath(root.absolute() / post))
-    modules = [_Module(file, root) for file in _python_files(root)]
-    naming = [module for module in modules if module.names(path)]
-    missed = {case.file for case in record.claims if case.binding and case.binding.post == post}
-    for module in modules:
-        if module.name in record.collected or (module.name in record.inputs and not module.is_test):
-            continue
-        helpers = [helper for helper in naming if module.borrows_from(helper)]
-        wrapped = module.is_test and any(h.uses_claim and not h.is_test for h in helpers)
-        if wrapped or ((helpers or module in naming) and module.has_claims):
-            missed.add(module.name)
-    return sorted(missed.difference(record.collected))
+class Sources:
+    """The project's Python files. Few are parsed: their text rules the others out."""
+
+    def __init__(self, record: Record, root: Path) -> None:
+        self._record, self._root = record, root
+
+    @cached_property
+    def _files(self) -> list[str]:
+        return list(_python_files(self._root))
+
+    def uncollected(self, post: str) -> list[str]:
+        """The files that may hold a claim about the post which the record does not have."""
+        record, path = self._record, Path(os.path.normpath(self._root.absolute() / post))
+        missed = {case.file for case in record.claims if case.binding and case.binding.post == post}
+        name, stem, suffix = (os.fsencode(part) for part in (path.name, path.stem, path.suffix))
+        spelt = re.compile(rb"%s[\"']|%s[\"']" % (re.escape(name), re.escape(suffix)))
+        modules = [
+            _Module(Path(file), self._root, source)
+            for file, source in self._sources()
+            if b"claim" in source or (stem in source and spelt.search(source))
+        ]
+        naming = [
+            module for module in modules if spelt.search(module.source) and module.names(path)
+        ]
+        wrappers = [helper for helper in naming if helper.uses_claim and not helper.is_test]
+        if wrappers:  # A test that takes its decorator from one need not say "claim" itself.
+            tests = [file for file in self._files if _is_test(os.path.basename(file))]  # noqa: PTH119
+            modules += [_Module(Path(f), self._root, source) for f, source in self._sources(tests)]
+        for module in modules:
+            settled = module.name in record.inputs and not module.is_test
+            if module.name in record.collected or settled:
+                continue
+            helpers = [helper for helper in naming if module.borrows_from(helper)]
+            wrapped = module.is_test and any(helper in wrappers for helper in helpers)
+            if wrapped or ((helpers or module in naming) and module.has_claims):
+                missed.add(module.name)
+        return sorted(missed.difference(record.collected))
+
+    def _sources(self, files: list[str] | None = None) -> Iterator[tuple[str, bytes]]:
+        for file in self._files if files is None else files:
+            with suppress(OSError), open(file, "rb", buffering=0) as stream:  # noqa: PTH123
+                yield file, stream.read()
 
 
-def _python_files(root: Path) -> Iterator[Path]:
+def _is_test(name: str) -> bool:
+    return name.startswith("test_") or name.endswith("_test.py")
+
+
+def _python_files(root: Path) -> Iterator[str]:
     """The files that pytest could collect: it too passes over environments and build folders."""
     for folder, children, files in os.walk(root):
-        children[:] = [
-            name
-            for name in children
-            if name[0] != "."
-            and name not in _NOT_SEARCHED
-            and not Path(folder, name, "pyvenv.cfg").exists()
-            and not Path(folder, name, "conda-meta").exists()
-        ]
-        yield from filter(Path.is_file, (Path(folder, n) for n in files if n.endswith(".py")))
+        if folder != str(root) and ("pyvenv.cfg" in files or "conda-meta" in children):
+            children.clear()
+            continue
+        children[:] = [name for name in children if name[0] != "." and name not in _NOT_SEARCHED]
+        # Plain strings, because thousands of `Path` objects take longer than reading the files.
+        named = (f"{folder}{os.sep}{name}" for name in files if name.endswith(".py"))
+        yield from filter(os.path.isfile, named)
 
 
 class _Module:
-    def __init__(self, path: Path, root: Path) -> None:
+    def __init__(self, path: Path, root: Path, source: bytes) -> None:
         self.path = path.absolute()
         self.name = path.relative_to(root).as_posix()
-        self.is_test = path.name.startswith("test_") or path.name.endswith("_test.py")
-        self.source = path.read_bytes()
+        self.is_test = _is_test(path.name)
+        self.source = source
 
     @cached_property
     def nodes(self) -> list[ast.AST]:
@@ -82,7 +114,8 @@ class _Module:
         return bool(given) and all(isinstance(value, ast.Constant) for value in given)
 
     def names(self, post: Path) -> bool:
-        if os.fsencode(post.stem) not in self.source:
+        quoted = re.search(rb"[\"']%s[\"']" % re.escape(os.fsencode(post.stem)), self.source)
+        if os.fsencode(post.name) not in self.source and not quoted:
             return False
         if not self.nodes:
             return os.fsencode(post.name) in self.source
@@ -102,7 +135,11 @@ class _Module:
 
     def borrows_from(self, helper: "_Module") -> bool:
         name = helper.path.parent.name if helper.path.stem == "__init__" else helper.path.stem
-        if helper is self or os.fsencode(name) not in self.source or self.writes_posts_out:
+        if (
+            helper.path == self.path
+            or os.fsencode(name) not in self.source
+            or self.writes_posts_out
+        ):
             return False
         imported = [node.name for node in self.nodes if isinstance(node, ast.alias)]
         imported += [node.module or "" for node in self.nodes if isinstance(node, ast.ImportFrom)]

@@ -50,12 +50,7 @@ class Match:
     @property
     def numbers(self) -> list[Printed]:
         """All in its span, whether captured, skipped or written out."""
-        numbers = self.block.numbers
-        first, last = (
-            bisect_left(numbers, at, key=lambda number: number.start)
-            for at in (self.start, self.end)
-        )
-        return numbers[first:last]
+        return self.block.numbers_between(self.start, self.end)
 
     def quote(self) -> str:
         return self.block.quote(self.start, self.end)

@@ -29,6 +29,31 @@ _SOFTWARE = (
 _FAMILIES = "gpt|llama|claude|gemini|qwen|phi|sonnet|opus|haiku|grok"
 
 
+SCORES = "auc|auroc|acc|accuracy|bleu|rouge|mse|rmse|mae|ppl|loss|kl|nll|score|precision|recall|map"
+"""Names of what is measured and never negative, so that `AUC-7.5` is no model and no minus."""
+_SETTINGS = (
+    r"(?:(?:peak|max(?:imum)?|min(?:imum)?|initial|base|final) )?(?:learning[- _]rates?|lr)"
+    r"|weight[- _]decay|drop-?out(?: rate| probability)?|momentum|(?:sampling )?temperature"
+    r"|top[-_ ]?p|label[- ]smoothing|warm-?up(?: ratio| fraction)?|step[- ]size"
+    r"|grad(?:ient)?(?:[- ]norm)?[- ]clip(?:ping)?(?: norm| threshold)?"
+    r"|max(?:imum)? grad(?:ient)? norm"
+    r"|(?:l[12₁₂]|sparsity|regulari[sz]ation)[- ](?:coefficient|penalty|weight|strength)"
+    r"|(?:adamw? )?(?:betas|(?:β|beta)_?[12₁₂]|epsilon|eps|[εϵ])|discount factor|lora alpha"
+)
+_VALUE = (
+    r"(?:\d{0,9}\.)?\d{1,12}(?:[eE][-+−–]?\d+|(?:e| ?[×x·⋅] ?10)?[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+)?"
+    r"(?![\d×]|\.\d| ?[%±])"
+)
+_VALUES = rf"(?:[(\[{{]{_VALUE}(?:, ?{_VALUE}){{0,20}}[)\]}}]|{_VALUE})"
+_SHARE = r"\d\d?(?:\.\d)? ?%?"
+_LEVEL = r"(?<![\d.,+−–±~-])(?:9[059](?:\.\d)?|68|80|89) ?%"
+_METHODS = (
+    "confidence|credible|credibility|prediction|bootstrap(?:ped)?|percentile|wilson|wald|score|exact"
+    "|clopper[-–]pearson|binomial|normal|student's|t|bca|paired|pointwise|posterior|two-sided"
+    "|cluster(?:ed)?|simultaneous"
+)
+
+
 def _several(member: str) -> str:
     """Two or more, in a list that stops at its `and`."""
     last = rf"(?:,? (?:and|or|&) | ?[-–] ?){member}"
@@ -37,8 +62,24 @@ def _several(member: str) -> str:
 
 SWEEPING = {
     "confidence level": (
-        r"(?<![\d.,+−–±~-])9[059] ?%[- ]"
-        r"(?:CIs?|(?:(?:[Cc]onfidence|[Cc]redible|[Bb]ootstrap) ){0,2}[Ii]ntervals?)\b"
+        rf"{_LEVEL}[- ](?i:(?:(?:{_METHODS})[- ]){{0,3}}"
+        r"(?:intervals?|confidence (?:level|band|bound|region|limit)s?)|"
+        rf"(?:(?:{_METHODS})[- ]){{0,3}}(?-i:CIs?|CrI|HDI))\b"
+        r"|(?<![\d.])(?:[15]|10|0\.1) ?% (?:significance level|level of significance)"
+        r"|(?<=\bat the )(?:(?:[15]|10|9[059]) ?%|0?\.0[15]) (?:significance )?level\b"
+        r"|(?i:\b(?:significance|confidence) (?:level|threshold))(?: of| is| was|:)? \(?(?:α ?= ?)?"
+        r"(?:(?:[15]|10|9[059]) ?%|0?\.(?:0?0[15]|9[59]))(?!\d)"
+    ),
+    "setting": (
+        rf"(?i:(?<![\w-])(?:{_SETTINGS}))(?: \(?[^\W\d]\)?)?"
+        rf"(?: ?[=:] ?| (?:of|is|was|at|(?:is |was )?(?:set|fixed) (?:to|at)) (?:[^\W\d] ?= ?)?| )"
+        rf"{_VALUES}"
+        rf"|(?<![\w.]){_VALUE} (?i:learning rate|weight decay|dropout|momentum)\b"
+        rf"|(?i:\bset(?:s|ting)? (?:the )?(?:{_SETTINGS})) to {_VALUES}"
+        rf"|β ?= ?\({_VALUE}, ?{_VALUE}\)"
+        rf"|(?i:\b(?:set|fix|use|choose|using|setting)) [α-ω]\w{{0,12}}(?: ?= ?| to ){_VALUES}"
+        rf"|{_SHARE}(?: ?[/:–-] ?{_SHARE}){{1,2}} (?:(?:train|val|test|dev)[\w/–-]{{0,30}} )?split"
+        rf"|(?<=\bsplit )(?:of )?\(?{_SHARE}(?: ?[/:] ?{_SHARE}){{1,2}}"
     ),
     "address": r"\b(?:https?://|www\.|doi:|10\.\d{4,9}/)[^\s|<>\"“”)\]—]+",
     "styling": r"\b(?:rgba?|hsla?|oklch|calc|translate[XY]?|cubic-bezier)\([^()]{1,80}\)",
@@ -47,7 +88,7 @@ PATTERNS = {
     "name": (
         rf"(?<={LETTER})\d+{_END}|(?<={LETTER}[-–_])\d+{_END}"  # L10H2, GPT-2
         rf"|(?<={LETTER})[1-9]\d?\.\d{_END}"  # Qwen2.5
-        rf"|\b[A-Z]{LETTER}{{0,20}}[-–][1-9]\d?\.\d{_END}"  # GPT-3.5
+        rf"|\b(?!(?i:{SCORES})[-–])[A-Z]{LETTER}{{0,20}}[-–][1-9]\d?\.\d{_END}"  # GPT-3.5
         rf"|\b(?:[LH]|[aA]){_HEAD}"  # L9.10
         rf"|(?i:\b(?:{_FAMILIES}))[- ][1-5]\.\d{_END}"  # Llama 3.2
     ),
@@ -96,6 +137,9 @@ _COMPILED = [
 ]
 COLUMN = re.compile(r"(?i)(?:attention |layer\.)?(head|version|section)s?")
 """The title of a column that says what its cells are."""
+SETTING_NAME = re.compile(rf"(?i)(?:{_SETTINGS})(?: \(?[^\W\d]\)?)?")
+"""The title of a column, or the label of a row, that holds a training setting."""
+SETTINGS_TITLE = re.compile(r"(?i)hyper-?parameters?")
 HEADS = re.compile(_several(_HEAD))
 """A cell that is a list of heads, if its column's title speaks of heads."""
 

@@ -2,21 +2,24 @@
 
 import unicodedata
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 from pytest_claims.errors import ClaimsError
+from pytest_claims.masking import masked, secrets
 from pytest_claims.posts import readers
-from pytest_claims.posts.document import CAPTION_BELOW, Block
-from pytest_claims.posts.figures import Printed, numbers_in
+from pytest_claims.posts.context import Contexts, Place
+from pytest_claims.posts.document import CAPTION_BELOW, Block, Unread
+from pytest_claims.posts.figures import Printed
 from pytest_claims.posts.matcher import Index, Match, Value
-from pytest_claims.posts.normalise import tidy, tidy_code
+from pytest_claims.posts.normalise import tidy_code
+from pytest_claims.posts.numbers import numbers_in
 from pytest_claims.posts.sentence import SCOPE, Sentence, parse
 from pytest_claims.posts.source_map import Traced
-from pytest_claims.posts.tokens import tokens
-from pytest_claims.record.schema import Captured
+from pytest_claims.posts.tokens import spelled
+from pytest_claims.record.schema import Captured, Context
 
 
 class Unbound(ClaimsError):
@@ -24,19 +27,21 @@ class Unbound(ClaimsError):
 
 
 class Post:
-    def __init__(self, name: str, root: Path) -> None:
+    def __init__(self, name: str, root: Path, texts: Mapping[str, str] | None = None) -> None:
         self.name = name
-        self.document = readers.read(name, root)
+        self.document = readers.read(name, root, texts or {})
+        self.root = root
+        self.contexts = Contexts(self.document)
         self._seen = Index(self.document.blocks)
 
     @cached_property
     def tables(self) -> dict[int, list[Block]]:
         """The body rows of each table."""
-        tables: dict[int, list[Block]] = {}
-        for block in self.document.blocks:
-            if block.table and block.kind == "row":
-                tables.setdefault(block.table, []).append(block)
-        return tables
+        return {number: table.rows for number, table in self.document.tables.items() if table.rows}
+
+    @cached_property
+    def unread(self) -> list[tuple[Block, Unread]]:
+        return [(block, unread) for block in self.document.blocks for unread in block.unread]
 
     def where(self, match: Match) -> str:
         return self.document.where(match.origin)
@@ -45,15 +50,33 @@ class Post:
         """Every place where a sentence stands, whatever its figures."""
         sentence = parse(written)
         if source:
-            return [self._as_seen(match) for match in self._source.find(sentence)]
-        matches = list(self._seen.find(sentence))
-        if sentence.scope:
+            matches = [self._as_seen(match) for match in self._source.find(sentence)]
+        else:
+            matches = list(self._seen.find(sentence))
+        if sentence.scope and not source:
             tables = self._tables_near(sentence.scope)
-            matches = [match for match in matches if match.block.table in tables]
+            in_tables = [match for match in matches if match.block.table in tables]
+            return in_tables or [m for m in matches if self._is_under(sentence.scope, m.block)]
+        return matches[sentence.ordinal - 1 : sentence.ordinal] if sentence.ordinal else matches
+
+    def bind(self, written: str, *, source: bool = False, also: Sequence[str] = ()) -> list[Match]:
+        """The places where a claim's sentences stand. A field must say the same in them all."""
+        matches = self._bind(written, source)
+        said = dict.fromkeys(matches[0].values, matches[0])
+        for other in also:
+            found = self._bind(other, source)
+            for name in found[0].values:
+                first = said.setdefault(name, found[0])
+                if _reading_of(name, first) != _reading_of(name, found[0]):
+                    raise Unbound(
+                        f"{self.where(found[0])}: {{{name}}} differs between two sentences:\n"
+                        + "".join(f"  {self._cite(match)}\n" for match in (first, found[0]))
+                        + "Make them agree. If one is rounded further, give it a name of its own."
+                    )
+            matches += found
         return matches
 
-    def bind(self, written: str, *, source: bool = False) -> list[Match]:
-        """The places where a claim's sentence stands, which must all say the same."""
+    def _bind(self, written: str, source: bool) -> list[Match]:
         matches = self.find(written, source=source)
         if not matches:
             raise self._missing(written, source, f"{self.name} does not have the sentence")
@@ -62,7 +85,8 @@ class Post:
             raise Unbound(
                 f'{self.where(other)}: "{written}" stands in two places that differ:\n'
                 + "".join(f"  {self._cite(match)}\n" for match in (matches[0], other))
-                + "Make them agree, or quote more of the one that you mean."
+                + "Make them agree, or say which you mean: quote more of it, or put words of its "
+                f'heading or its place first, as in "#2{SCOPE}...".'
             )
         self._require_values(matches[0])
         return matches
@@ -70,6 +94,8 @@ class Post:
     def rows(self, written: str) -> list[tuple[Block, Match | None]]:
         """Each body row of the table that a row's sentence means, and its match if it fits."""
         fitting = self.fitting_tables(written)
+        if ordinal := parse(written).ordinal:
+            fitting = fitting[ordinal - 1 : ordinal]
         if len(fitting) > 1:
             mostly = [rows for rows in fitting if 2 * sum(bool(m) for _, m in rows) >= len(rows)]
             fitting = mostly or fitting
@@ -87,14 +113,45 @@ class Post:
         """The tables with a row that is the sentence or, failing that, that starts with it."""
         scope = parse(written).scope
         for variant in (written, written.rstrip("| ") + " | {...}"):
-            anywhere = (match.block.table or 0 for match in self._seen.find(parse(variant)))
-            tables = [
-                [(row, self._fit(variant, row)) for row in self.tables.get(number, [])]
-                for number in sorted(self._tables_near(scope) if scope else set(anywhere))
-            ]
-            if tables := [rows for rows in tables if any(match for _, match in rows)]:
-                return tables
+            if scope and (near := self._tables_near(scope)):
+                tables = [self.tables.get(number, []) for number in sorted(near)]
+            elif scope:
+                tables = [[r for r in t if self._is_under(scope, r)] for t in self.tables.values()]
+            else:
+                anywhere = {match.block.table or 0 for match in self._seen.find(parse(variant))}
+                tables = [self.tables.get(number, []) for number in sorted(anywhere)]
+            fitted = [self._fit_rows(variant, rows) for rows in tables]
+            if fitted := [rows for rows in fitted if any(match for _, match in rows)]:
+                return fitted
         return []
+
+    def _fit_rows(self, written: str, rows: list[Block]) -> list[tuple[Block, Match | None]]:
+        fitted = ((row, self._fit(written, row)) for row in rows)
+        return [(row, match) for row, match in fitted if match or not row.is_label]
+
+    def _is_under(self, scope: Sentence, block: Block) -> bool:
+        """Whether these words are in the label of the block's group, or in a heading above it."""
+        context = self.contexts.of(Place(block, 0, 0))
+        words = " ".join(("", *spelled(scope.written), ""))
+        labels = (context.group, *context.headings)
+        return any(words in " ".join(("", *spelled(label), "")) for label in labels)
+
+    def places(self, match: Match) -> list[Place]:
+        """Where a reader meets a match: for one in the source, at each of its printed figures."""
+        if match.block in self._seen:
+            return [Place(match.block, match.start, match.end)]
+        seen = (number for number in self.numbers_under(match) if number in self._blocks)
+        places = [Place(self._blocks[number], number.start, number.end) for number in seen]
+        return places or [Place(match.block, match.start, match.end)]
+
+    def contexts_of(self, matches: Sequence[Match]) -> list[Context]:
+        """What the record keeps of the text around these matches."""
+        found = (self.contexts.of(place) for match in matches for place in self.places(match))
+        return list({repr(context): context for context in found}.values())
+
+    @cached_property
+    def _blocks(self) -> dict[Printed, Block]:
+        return {number: block for block in self.document.blocks for number in block.numbers}
 
     def require_fit(self, written: str, row: Block, match: Match | None) -> Match:
         if match is None:
@@ -171,7 +228,7 @@ class Post:
 
     @cached_property
     def _source(self) -> Index:
-        texts = (tidy_code(self._uncommented(code)) for code in self.document.code)
+        texts = (tidy_code(self._uncommented(c)).sub(secrets(), masked) for c in self.document.code)
         return Index(self._code_block(text) for text in texts if text)
 
     def _code_block(self, text: Traced) -> Block:
@@ -236,9 +293,18 @@ Reading = dict[str, tuple[tuple[str, ...], float | None]]
 """What a match says, with the typography taken out."""
 
 
-def spelled(text: str) -> tuple[str, ...]:
-    traced = tidy(Traced.of(text))
-    return tuple(n.key if n else key for key, _, _, n in tokens(traced.text, numbers_in(traced)))
+def joined(matches: Sequence[Match]) -> Match:
+    """The first of a claim's matches, with the fields of them all."""
+    values: dict[str, Value] = {}
+    for match in matches:
+        values |= {name: value for name, value in match.values.items() if name not in values}
+    return replace(matches[0], values=values)
+
+
+def _reading_of(name: str, match: Match) -> list[object]:
+    """A figure's value and precision, so that `40–85%` and `40%` agree; or else the words."""
+    members = _flattened(replace(match, values={name: match.values[name]}))
+    return [(m.value, m.step) if isinstance(m, Printed) else spelled(m or "—") for _, m in members]
 
 
 def reading(match: Match) -> Reading:

@@ -6,16 +6,20 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from pytest_claims.errors import ClaimsError
-from pytest_claims.posts.figures import UNIT, Printed, numbers_in, sign_of, unit_of
+from pytest_claims.masking import masked, secrets
+from pytest_claims.posts.figures import UNIT, Printed, sign_of, unit_of
 from pytest_claims.posts.normalise import tidy
+from pytest_claims.posts.numbers import as_written
 from pytest_claims.posts.source_map import Traced
 from pytest_claims.posts.tokens import NUMBER, tokens
 
 MAX_LENGTH = 4000
 MAX_GAPS = 40
 SCOPE = " :: "
-"""Before this, a row's sentence quotes the header or caption of the table that it means."""
+"""Before this, a sentence quotes the header, caption, group or heading that it stands under."""
 
+_secrets = cache(secrets)
+_ORDINAL = re.compile(r"#([1-9]\d{0,3})")
 _FIGURE, _GAP = "\ue000", "\ue001"
 _FIELD = re.compile(r"\{\{|\}\}|\{(?:\.\.\.|…)\}|\{([^\W\d]\w*)(?::(\S[^{}]*))?\}|[\ue000\ue001]")
 # `+{x}%` spells out a sign and a unit that belong to the figure itself.
@@ -63,6 +67,8 @@ class Sentence:
     gaps: list[Gap]
     names: list[str]
     scope: "Sentence | None"
+    ordinal: int = 0
+    """With the scope `#2`, it means the second place or table that fits."""
 
 
 @cache
@@ -70,7 +76,7 @@ def parse(written: str) -> Sentence:
     """Read a sentence such as `{model:text} recovers {coverage} {...}`."""
     if len(written) > MAX_LENGTH:
         raise _malformed(written[:60], f"is over the limit of {MAX_LENGTH} characters: use {{...}}")
-    scope, _, body = " ".join(written.split()).rpartition(SCOPE)
+    scope, _, body = _secrets().sub(masked, " ".join(written.split())).rpartition(SCOPE)
     slots: list[str] = []
     gaps: list[Gap] = []
 
@@ -98,6 +104,8 @@ def parse(written: str) -> Sentence:
         raise _malformed(written, "has two open-ended fields in a row: put a word between them")
     if not any(run.keys for run in runs):
         raise _malformed(written, "has no word to look for: quote some of the post")
+    if ordinal := _ORDINAL.fullmatch(scope):
+        return Sentence(written, runs, gaps, names, None, int(ordinal[1]))
     return Sentence(written, runs, gaps, names, parse(scope) if scope else None)
 
 
@@ -105,7 +113,7 @@ def _runs(text: str, names: Iterator[str]) -> list[Run]:
     dress = [(found[1] or "", found[2] or "") for found in _DRESSED.finditer(text)][::-1]
     text = _DRESSED.sub(_FIGURE, text)
     runs = [Run()]
-    for key, start, end, number in tokens(text, numbers_in(Traced.of(text))):
+    for key, start, end, number in tokens(text, as_written(Traced.of(text))):
         run = runs[-1]
         if key == _GAP:
             run.ends_word = text[start - 1 : start] in ("", " ")

@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from pytest_claims.posts.figures import Printed
-from pytest_claims.posts.normalise import LETTER, SUPERSCRIPTS
+from pytest_claims.posts.normalise import LETTER, SUPERSCRIPTS, tidy
+from pytest_claims.posts.numbers import as_written
+from pytest_claims.posts.source_map import Traced
 
 NUMBER = "\x01"
 """The key of every number, and of a cell that holds only a dash."""
@@ -15,7 +17,7 @@ NUMBER = "\x01"
 _TOKEN = re.compile(
     r"(?P<empty>(?:^|(?<=\| ))[-–—−](?=$| \|))"
     rf"|{LETTER}+"
-    rf"|[^\s*_`$\\^#~≈{SUPERSCRIPTS}][\u1161-\u11ff\u3099\u309a]*"
+    rf"|[^\s*_`$\\^#~≈\ufffc{SUPERSCRIPTS}][\u1161-\u11ff\u3099\u309a]*"
 )
 _MARKS = str.maketrans('–—−―‘’‚‛“”„‟"«»‹›′″∣', "----" + "'" * 15 + "¦")
 
@@ -36,3 +38,9 @@ def tokens(text: str, numbers: list[Printed]) -> Iterator[tuple[str, int, int, P
         if number:
             yield NUMBER, number.start, number.end, number
             done = number.end
+
+
+def spelled(text: str) -> tuple[str, ...]:
+    """What a text says, with the typography taken out."""
+    traced = tidy(Traced.of(text))
+    return tuple(n.key if n else key for key, _, _, n in tokens(traced.text, as_written(traced)))

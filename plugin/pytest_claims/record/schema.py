@@ -125,6 +125,22 @@ class Captured(Section, kw_only=True):
     line: int = 0
 
 
+class Context(Section, kw_only=True):
+    """The words that give a figure its meaning, as the run saw them."""
+
+    text: str
+    """The whole sentence, or the table's row."""
+    headings: list[str] = []
+    caption: str = ""
+    headers: list[str] = []
+    group: str = ""
+    """The labels of the groups of rows that the row is in."""
+    setting: str = ""
+    """Whether it is quoted or struck out, and the digest of a file that it shows."""
+    lead: str = ""
+    """The sentence before it in its paragraph, which may be edited but not parted from it."""
+
+
 class Binding(Section, kw_only=True):
     """Where a case stands in a post."""
 
@@ -133,6 +149,10 @@ class Binding(Section, kw_only=True):
     row: int | None = None
     """The table's body row, from 0, for a claim with `each_row`."""
     captured: list[Captured] = []
+    also: list[str] = []
+    """The claim's other sentences."""
+    contexts: list[Context] = []
+    """One for each place where one of its sentences stood."""
 
 
 class Environment(Section, kw_only=True):
@@ -170,7 +190,13 @@ class Case(Section, kw_only=True):
     variations: list[Variation] = []
     notes: list[str] = []
     environment: Environment | None = None
-    """In a merged record, what made this case, where that is not the record's own environment."""
+    """What made a merged or kept case, where that is not the record's own environment."""
+    level: float | None = None
+    """The level of a kept case's intervals, where that is not the record's own."""
+    kept: bool = False
+    """Whether the result is an earlier run's, which the record's own run did not measure again."""
+    inputs: list[str] = []
+    """The names of the record's inputs that it rests on. With none, it rests on them all."""
 
     @property
     def file(self) -> str:
@@ -185,6 +211,15 @@ class Case(Section, kw_only=True):
     @property
     def ran(self) -> bool:
         return self.verdict != "not run"
+
+    @property
+    def measured(self) -> bool:
+        """Whether the record's own run ran it."""
+        return self.ran and not self.kept
+
+    @property
+    def has_verdict(self) -> bool:
+        return self.verdict not in ("error", "not run")
 
     @property
     def figures(self) -> dict[str, str]:
@@ -224,6 +259,13 @@ class Waiver(Section, kw_only=True):
     source: bool = False
     rows: list[str] = []
     models: list[str] = []
+    contexts: list[Context] | None = None
+    """One for each place that it matched; null if the run did not look."""
+    inputs: list[str] = []
+
+    @property
+    def file(self) -> str:
+        return self.where.rpartition(":")[0]
 
 
 class Record(Section, kw_only=True):
@@ -233,7 +275,9 @@ class Record(Section, kw_only=True):
     claims: list[Case]
     waivers: list[Waiver] = []
     inputs: dict[str, str] = {}
-    """The SHA-256 of each input of the run, with newlines normalised."""
+    """The SHA-256 of each input of the run, with newlines normalised in text."""
+    ignored: list[str] = []
+    """The inputs that git ignores, and that a clone therefore lacks."""
     collected: list[str] = []
     """The test files whose every case is in `claims`."""
     uncollected: list[str] = []

@@ -42,7 +42,7 @@ def load(folder: str | Path) -> Record:
     except (msgspec.MsgspecError, UnicodeError, RecursionError) as error:
         raise ClaimsError(
             f"{path} is damaged, or is not a UTF-8 claims record ({error}): "
-            "restore it, or run the claims again"
+            "restore it, or move it away and run the claims again"
         ) from None
 
 
@@ -94,7 +94,7 @@ def encode(record: Record) -> bytes:
 def _layout(value: Any, key: str, indent: str) -> str:
     """One field a line, so that git shows what changed, but a row of numbers on one line."""
     inner = indent + " "
-    if key == "protocol":
+    if key == "protocol" or (key == "inputs" and isinstance(value, list)):
         return json.dumps(value, ensure_ascii=False, sort_keys=True)
     if isinstance(value, dict) and value:
         fields = (f"{inner}{_scalar(k)}: {_layout(v, k, inner)}" for k, v in value.items())

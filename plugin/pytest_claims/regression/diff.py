@@ -47,7 +47,7 @@ def compare(old: Record, new: Record, *, tolerance: float | None = None) -> Comp
             vanished.append(before.id)
         elif not before.ran:
             continue
-        elif after is None or (after.left_out and not after.ran):
+        elif after is None or after.kept or (after.left_out and not after.ran):
             left_out.append(before.id)
         else:
             found = movement(before, after, (old, new), tolerance)
@@ -68,11 +68,17 @@ def compare(old: Record, new: Record, *, tolerance: float | None = None) -> Comp
         movements=tuple(movements),
         vanished=tuple(vanished),
         left_out=tuple(left_out),
-        added=tuple(case.id for case in new.claims if case.ran and case.id not in had_result),
+        added=tuple(case.id for case in new.claims if case.measured and case.id not in had_result),
         broken=tuple(broken),
         underneath=tuple(underneath),
         inputs=tuple(sorted(path for path in shared if old.inputs[path] != new.inputs[path])),
     )
+
+
+def deleted(old: Record, new: Record) -> set[str]:
+    """The ids of the old cases that the new run would have found if they still existed."""
+    search, found = _Search(new), {case.id for case in new.claims}
+    return {case.id for case in old.claims if case.id not in found and search.would_find(case)}
 
 
 def check_tolerance(tolerance: float | None) -> None:

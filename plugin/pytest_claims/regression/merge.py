@@ -10,7 +10,7 @@ from pytest_claims.errors import ClaimsError
 from pytest_claims.record import store
 from pytest_claims.record.schema import FORMAT, Case, Record
 from pytest_claims.regression.case_diff import movement
-from pytest_claims.regression.diff import compare
+from pytest_claims.regression.diff import deleted
 
 T = TypeVar("T")
 
@@ -18,7 +18,8 @@ T = TypeVar("T")
 def merge(records: Mapping[str, Record]) -> Record:
     """One record with each case's result, from records named by their folders.
 
-    A case that ran replaces one that did not. Records that contradict each other are refused.
+    A case that ran replaces one that did not, or that was only kept. Records that contradict each
+    other are refused.
     """
     level = _union(records, lambda r: {"--claims-level": r.level}, "give every run the same")
     inputs = _union(records, lambda r: r.inputs, "run the claims from one commit everywhere")
@@ -49,8 +50,11 @@ def merge(records: Mapping[str, Record]) -> Record:
         environment=environment,
         level=level["--claims-level"],
         claims=claims,
-        waivers=list({repr(w): w for r in records.values() for w in r.waivers}.values()),
+        waivers=list(
+            {repr(replace(w, inputs=[])): w for r in records.values() for w in r.waivers}.values()
+        ),
         inputs=inputs,
+        ignored=sorted({name for r in records.values() for name in r.ignored}),
         collected=sorted(collected),
         uncollected=sorted({file for r in records.values() for file in r.uncollected} - collected),
         unchecked=sorted({file for r in records.values() for file in r.unchecked} - collected),
@@ -59,24 +63,22 @@ def merge(records: Mapping[str, Record]) -> Record:
     )
 
 
-def require_no_loss(record: Record, folder: Path) -> None:
-    """Refuse to replace results with a record that did not run them. Deleted cases may go."""
-    try:
-        held = store.load(folder)
-    except ClaimsError:
-        return
-    ran, vanished = {case.id for case in record.claims if case.ran}, compare(held, record).vanished
+def without_loss(record: Record, held: Record, folder: Path) -> Record:
+    """`record`, unless it has no verdict where the one held in `folder` does. Deleted cases go."""
+    judged, gone = {case.id for case in record.claims if case.has_verdict}, deleted(held, record)
     lost = [
         case.id
         for case in held.claims
-        if case.ran and case.id not in ran
-        if case.id not in vanished or case.is_within(record.uncollected)
+        if case.has_verdict and case.id not in judged
+        if case.id not in gone or case.is_within(record.uncollected)
     ]
     if lost:
         raise ClaimsError(
-            f"{folder} has results that the new record did not run ({len(lost)}, such as "
-            f"{lost[0]}): merge a run of those too, or delete {folder / store.NAME} to drop them"
+            f"{folder} has results that the new record did not run, or ended in an error "
+            f"({len(lost)}, such as {lost[0]}): merge a run of those too, or delete "
+            f"{folder / store.NAME} to drop them"
         )
+    return record
 
 
 def _union(
@@ -91,14 +93,14 @@ def _union(
     return {key: value for key, (_, value) in seen.items()}
 
 
-def _worth(case: Case) -> tuple[bool, bool, int]:
-    return case.ran, not case.left_out, len(case.variations)
+def _worth(case: Case) -> tuple[bool, bool, bool, int]:
+    return case.ran, not case.kept, not case.left_out, len(case.variations)
 
 
 def _conflict(a: Case, b: Case, records: tuple[Record, Record]) -> str:
     if a.sentence != b.sentence:
         return "its sentences differ"
-    if not (a.ran and b.ran):
+    if not (a.ran and b.ran) or a.kept != b.kept:
         return ""
     if a.verdict != b.verdict:
         return f"it is {a.verdict} in one and {b.verdict} in the other"

@@ -20,7 +20,8 @@ from pytest_claims.hookspecs import Subject
 from pytest_claims.record.inputs import relative
 from pytest_claims.record.schema import FORMAT, Case, Environment, Known, Record, Waiver
 from pytest_claims.running import asserts
-from pytest_claims.running.files import Inputs, claims_files
+from pytest_claims.running.files import claims_files
+from pytest_claims.running.inputs import InputTracker, Used
 from pytest_claims.running.redact import Redactor
 from pytest_claims.running.state import RunState
 
@@ -32,6 +33,9 @@ class Plan(Struct):
     record: Record
     selected: dict[str, str]
     """The id of each selected case, by pytest's node id."""
+    to_measure: list[str]
+    """The ids of those that no option, such as `--model`, leaves out."""
+    inputs: Used
 
 
 class Result(Struct):
@@ -39,7 +43,7 @@ class Result(Struct):
 
     case: Case
     samples: dict[str, list[str]]
-    inputs: dict[str, str]
+    inputs: Used
 
 
 def case_id(item: pytest.Item) -> str:
@@ -168,7 +172,9 @@ class Collection:
             case.binding = posts.binding(item, claim)
         return case
 
-    def plan(self, cases: dict[pytest.Item, Case], inputs: Inputs, redactor: Redactor) -> Plan:
+    def plan(
+        self, cases: dict[pytest.Item, Case], inputs: InputTracker, redactor: Redactor
+    ) -> Plan:
         broken = {node.path for node in self._state.uncollected}
         record = Record(
             format=FORMAT,
@@ -176,19 +182,26 @@ class Collection:
             level=self.config.getoption("claims_level"),
             claims=list(cases.values()),
             waivers=[redactor.all_of(waiver) for waiver in self._waivers()],
-            inputs=self._inputs(inputs),
             collected=sorted(relative(path, self.root) for path in self._modules.keys() - broken),
             uncollected=sorted(relative(path, self.root) for path in broken),
             unchecked=sorted(claims_files(broken, self.root)),
             scope=self._scope(),
         )
-        return Plan(record, {i.nodeid: cases[i].id for i in self._session.items if i in cases})
+        selected = [item for item in self._session.items if item in cases]
+        return Plan(
+            record,
+            selected={item.nodeid: cases[item].id for item in selected},
+            to_measure=[cases[item].id for item in selected if not self.subjects[item].left_out],
+            inputs=self._inputs(inputs, cases),
+        )
 
     def _waivers(self) -> Iterator[Waiver]:
         for path, module in self._modules.items():
             for made in declared_in(module.obj):
                 if isinstance(made, Waive):
-                    yield Waiver(
+                    from pytest_claims.running import posts
+
+                    waiver = Waiver(
                         sentence=made.sentence,
                         post=relative(path.parent / made.post, self.root),
                         reason=made.reason,
@@ -197,19 +210,18 @@ class Collection:
                         rows=list(made.rows),
                         models=list(made.models),
                     )
+                    waiver.contexts = posts.waived_text(module, made, waiver)
+                    yield waiver
 
-    def _inputs(self, inputs: Inputs) -> dict[str, str]:
+    def _inputs(self, inputs: InputTracker, cases: dict[pytest.Item, Case]) -> Used:
         files = {item.path for item in self.claims}
         files |= {path for path, module in self._modules.items() if declared_in(module.obj)}
         asserts.parse_afresh(files)
-        for data in self.data:
-            ledger.read(data)
-        plugins = (getattr(p, "__file__", None) for p in self.config.pluginmanager.get_plugins())
-        conftests = {Path(p) for p in plugins if isinstance(p, str) and p.endswith("conftest.py")}
-        theirs = {c for c in conftests if any(file.is_relative_to(c.parent) for file in files)}
-        tests = {*self._modules, *(node.path for node in self._state.uncollected)}
-        others = {path for path in tests | conftests if path.is_file()}
-        return inputs.at_collection(files | theirs, others)
+        data = {
+            cases[item].id: list(self.data.intersection(item.path.parent / n for n in claim.data))
+            for item, claim in self.claims.items()
+        }
+        return inputs.at_collection(files, data)
 
     def _scope(self) -> list[str]:
         narrowing = ("ignore", "ignore_glob", "lf", "pyargs")

@@ -7,16 +7,17 @@ from typing import Any
 
 import pytest
 
-from pytest_claims.declare import Claim
+from pytest_claims.declare import Claim, Waive
 from pytest_claims.errors import ClaimsError
+from pytest_claims.gate.waivers import contexts_for
 from pytest_claims.posts.document import Block
 from pytest_claims.posts.figures import Printed
 from pytest_claims.posts.matcher import Match
-from pytest_claims.posts.post import Post, Unbound, composed, figures_of
+from pytest_claims.posts.post import Post, Unbound, composed, figures_of, joined
 from pytest_claims.posts.sentence import parse
 from pytest_claims.posts.uses import uses
 from pytest_claims.record.inputs import ELSEWHERE, relative
-from pytest_claims.record.schema import Binding, Check
+from pytest_claims.record.schema import Binding, Check, Context, Waiver
 
 __tracebackhide__ = True
 
@@ -32,6 +33,8 @@ class _Place:
     problem: str = ""
     row: int | None = None
     label: str = ""
+    matches: tuple[Match, ...] = ()
+    """Every place where one of its sentences stands. `match` has the fields of them all."""
 
 
 _PLACE = pytest.StashKey[_Place]()
@@ -89,7 +92,16 @@ def binding(item: pytest.Item, claim: Claim) -> Binding:
         source=claim.source,
         row=place.row,
         captured=_post(item, claim).captured(place.match) if place.match else [],
+        also=list(claim.also),
+        contexts=_post(item, claim).contexts_of(place.matches) if place.match else [],
     )
+
+
+def waived_text(module: pytest.Module, made: Waive, waiver: Waiver) -> list[Context]:
+    try:
+        return contexts_for(waiver, _post(module, made))
+    except ClaimsError:  # The gate will say why the post cannot be read.
+        return []
 
 
 def require(item: pytest.Item, claim: Claim) -> Match:
@@ -127,7 +139,7 @@ def unchecked(item: pytest.Item, claim: Claim, checks: list[Check]) -> list[str]
     return [f"{{{name}}} ({number.text})" for name, number in figures if name not in used]
 
 
-def _post(node: pytest.Item, claim: Claim) -> Post:
+def _post(node: pytest.Item | pytest.Module, claim: Claim | Waive) -> Post:
     """Each post is read once, so every case of a run sees the same text."""
     posts, root = node.config.stash.setdefault(_POSTS, {}), node.config.rootpath
     name = post_path(node.path, claim.post or "", root)
@@ -160,8 +172,8 @@ def _place(item: pytest.Item, claim: Claim) -> _Place:
                     "{model} picks the model only with each_row=True: for plain text, "
                     "write {model:text}"
                 )
-            matches = _post(item, claim).bind(claim.sentence, source=claim.source)
-            item.stash[_PLACE] = _Place(matches[0])
+            matches = _post(item, claim).bind(claim.sentence, source=claim.source, also=claim.also)
+            item.stash[_PLACE] = _Place(joined(matches), matches=tuple(matches))
         except ClaimsError as error:
             item.stash[_PLACE] = _Place(problem=str(error))
     return item.stash[_PLACE]
@@ -169,7 +181,8 @@ def _place(item: pytest.Item, claim: Claim) -> _Place:
 
 def _row_place(post: Post, claim: Claim, number: int, row: Block, match: Match | None) -> _Place:
     try:
-        return _Place(post.require_fit(claim.sentence, row, match), row=number)
+        match = post.require_fit(claim.sentence, row, match)
+        return _Place(match, row=number, matches=(match,))
     except Unbound as error:
         return _Place(problem=str(error), row=number)
 

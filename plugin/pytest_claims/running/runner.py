@@ -17,13 +17,13 @@ from pytest_claims.judging import Inconclusive, evidence
 from pytest_claims.judging.growth import Looks
 from pytest_claims.record.inputs import relative
 from pytest_claims.record.schema import Case, Variation
-from pytest_claims.running import assert_lint, failure_text
+from pytest_claims.running import assert_lint, failure_text, folder
 from pytest_claims.running.collection import Collection, Result, case_id
-from pytest_claims.running.files import Inputs
+from pytest_claims.running.inputs import InputTracker
 from pytest_claims.running.loops import LoopTracer
 from pytest_claims.running.outcome import Attempt, Ending, mishap
 from pytest_claims.running.redact import Redactor
-from pytest_claims.running.state import RESULT, SHARED_ERROR, UNAVAILABLE
+from pytest_claims.running.state import RESULT, SHARED_ERROR, UNAVAILABLE, RunState
 from pytest_claims.running.variations import EarlyEstimates
 
 __tracebackhide__ = True
@@ -44,7 +44,7 @@ class Running:
 
 
 class Runner:
-    def __init__(self, collection: Collection, started: float) -> None:
+    def __init__(self, collection: Collection, state: RunState) -> None:
         if sys.flags.optimize:
             raise ClaimsError(
                 "Python's -O removes assert statements, so a false claim could pass: "
@@ -53,9 +53,11 @@ class Runner:
         self._root = collection.root
         self._level = collection.config.getoption("claims_level")
         self._redactor = Redactor(self._root)
-        self._inputs = Inputs(self._root, started)
+        self._inputs = InputTracker(state)
+        collection.config.pluginmanager.register(self._inputs, "claims-inputs")
         cases = collection.cases(self._redactor)
         plan = collection.plan(cases, self._inputs, self._redactor)
+        folder.begin(state, plan.to_measure)
         self.plan = msgspec.json.encode(plan).decode()
         self._planned = {
             case_id(item): (collection.claims[item], collection.subjects[item], case)
@@ -176,7 +178,7 @@ class Runner:
             self._report(report, item, now, mishap(error, self._root), error)
         if call.when == "teardown":
             report.user_properties += failure_text.junit_properties(now.case)
-            result = Result(now.case, now.samples, self._inputs.since())
+            result = Result(now.case, now.samples, self._inputs.after(item, now.case.id))
             setattr(report, RESULT, msgspec.json.encode(result).decode())
         return report
 

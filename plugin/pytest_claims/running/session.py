@@ -9,13 +9,14 @@ import pytest
 
 from pytest_claims.declare import Claim, declared_in, marks_of
 from pytest_claims.errors import ClaimsError
+from pytest_claims.running.reads import Reads
 from pytest_claims.running.state import PLAN, RESULT, SKIPPED, RunState
 
 
 class ClaimsSession:
-    def __init__(self, config: pytest.Config, started: float) -> None:
+    def __init__(self, config: pytest.Config, reads: Reads) -> None:
         self.config = config
-        self.state = RunState(config, started)
+        self.state = RunState(config, reads)
         self._skipped: list[Path] = []
 
     @property
@@ -83,6 +84,11 @@ class ClaimsSession:
             self.state.skipped_files = claims_files(self._skipped, self.config.rootpath)
             getattr(self.config, "workeroutput", {})[SKIPPED] = sorted(self.state.skipped_files)
         declared = (made for module in self.state.modules for made in declared_in(module.obj))
+        self.state.reads.listening = selected
+        if self.state.uncollected and not self._dry and not (option.keyword or option.markexpr):
+            from pytest_claims.running.folder import note_broken_files
+
+            note_broken_files(self.config, [node.path for node in self.state.uncollected])
         if not selected and not any(isinstance(made, Claim) for made in declared):
             return
         from pytest_claims.running.collection import Collection
@@ -93,7 +99,7 @@ class ClaimsSession:
                 return
             from pytest_claims.running.runner import Runner
 
-            runner = Runner(collection, self.state.started)
+            runner = Runner(collection, self.state)
         self.config.pluginmanager.register(runner, "claims-runner")
         self.state.plans.append(runner.plan)
         getattr(self.config, "workeroutput", {})[PLAN] = runner.plan

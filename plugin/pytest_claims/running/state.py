@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 import pytest
 
+from pytest_claims.running.reads import Reads
+
 if TYPE_CHECKING:
     from pytest_claims.record.schema import Record
 
@@ -28,7 +30,7 @@ UNAVAILABLE = "claims_unavailable"
 @dataclass
 class RunState:
     config: pytest.Config
-    started: float
+    reads: Reads
     imported: set[pytest.Collector] = field(default_factory=set)
     children: dict[pytest.Collector, list[pytest.Item | pytest.Collector]] = field(
         default_factory=dict
@@ -51,6 +53,12 @@ class RunState:
 
     @property
     def report_folder(self) -> Path:
-        folder: Path | None = self.config.getoption("claims_report")
-        start = self.config.invocation_params.dir
-        return start / folder if folder else self.config.rootpath / "reports" / "latest"
+        return report_folder(self.config)
+
+
+def report_folder(config: pytest.Config) -> Path:
+    # A conftest that fails to import stops pytest before it has its final options.
+    folder: Path | None = getattr(config.option, "claims_report", None)
+    folder = folder or getattr(config.known_args_namespace, "claims_report", None)
+    start = config.invocation_params.dir
+    return start / folder if folder else config.rootpath / "reports" / "latest"

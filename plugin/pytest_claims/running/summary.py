@@ -2,19 +2,21 @@
 
 from collections.abc import Generator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import msgspec
 import pytest
 
 from pytest_claims.errors import ClaimsError
-from pytest_claims.record import store
+from pytest_claims.record import store, unfinished
 from pytest_claims.record.inputs import EDITED
 from pytest_claims.record.schema import Case, Record
 from pytest_claims.regression.diff import compare
+from pytest_claims.regression.keep import with_kept
 from pytest_claims.report import write_report
+from pytest_claims.running import inputs
 from pytest_claims.running.collection import Plan, Result
-from pytest_claims.running.files import join
 from pytest_claims.running.redact import Redactor
 from pytest_claims.running.state import RESULT, SHARED_ERROR, UNAVAILABLE, RunState
 from pytest_claims.views import diff_text, formatting, terminal
@@ -82,8 +84,10 @@ def conclude(session: pytest.Session, state: RunState) -> None:
     stopped = state.interrupted and not (session.shouldfail or session.shouldstop)
     if stopped or session.exitstatus == pytest.ExitCode.INTERNAL_ERROR:
         summary.fail(f"The run was cut short, so no record was written. {KEPT}")
-    elif record := _record(state):
+    elif record := _record(state, summary):
         summary.record = record
+        if measured_on := formatting.measured_on(record.claims):
+            summary.say(f"Measured on {measured_on}")
         _judge(record, summary, session.exitstatus)
         if _would_only_destroy(record, state):
             summary.fail(f"Nothing could be measured. {KEPT}")
@@ -99,26 +103,27 @@ def conclude(session: pytest.Session, state: RunState) -> None:
         summary.fail("No claim ran, so nothing was compared with the baseline.")
     else:
         summary.fail(f"No claim ran. {KEPT}")
+    if unfinished.find(state.report_folder):
+        summary.say("The gate stays closed until a run has finished the claims that were begun.")
     if summary.failed and session.exitstatus == pytest.ExitCode.OK:
         session.exitstatus = (
             pytest.ExitCode.INTERRUPTED if stopped else pytest.ExitCode.TESTS_FAILED
         )
 
 
-def _record(state: RunState) -> Record | None:
+def _record(state: RunState, summary: Summary) -> Record | None:
     """The plan with each result in the place of its case; None if no case has one."""
     if not state.plans:
         return None
     plan, *others = (msgspec.json.decode(text, type=Plan) for text in state.plans)
     record, redactor = plan.record, Redactor(state.config.rootpath)
-    for other in others:
-        join(record.inputs, other.record.inputs.items())
+    used = [each.inputs for each in (plan, *others)]
     planned = {case.id: case for case in record.claims}
     ended: dict[str, Case] = {}
     for report in state.reports:
         if hasattr(report, RESULT):
             result = msgspec.json.decode(getattr(report, RESULT), type=Result)
-            join(record.inputs, result.inputs.items())
+            used.append(result.inputs)
             record.samples.update(result.samples)
             if result.case.id not in ended or ended[result.case.id].accepted:  # run twice
                 ended[result.case.id] = result.case
@@ -136,7 +141,21 @@ def _record(state: RunState) -> Record | None:
                 left_out=False,
             )
     record.claims = list((planned | ended).values())
-    return record if ended else None
+    if not ended:
+        return None
+    try:
+        inputs.enter(record, used, state.config.rootpath)
+    except ClaimsError as error:
+        summary.fail(f"The run fails: {error}")
+        return None
+    return record
+
+
+def _without_a_model(state: RunState) -> set[str]:
+    """The ids of the cases that ended in an error because their model could not be had."""
+    nodes = {report.nodeid for report in state.reports if getattr(report, UNAVAILABLE, False)}
+    reports = (r for r in state.reports if r.nodeid in nodes and hasattr(r, RESULT))
+    return {msgspec.json.decode(getattr(r, RESULT), type=Result).case.id for r in reports}
 
 
 def _judge(record: Record, summary: Summary, status: int) -> None:
@@ -176,12 +195,17 @@ def _write(record: Record, state: RunState, summary: Summary) -> None:
         for line in details:
             summary.say(line)
         (summary.fail if compared.moved else summary.say)(f"Against the baseline: {result}")
-    folder = state.report_folder
+    folder, root = state.report_folder, config.rootpath
+    keeping = partial(with_kept, record, root=root, unmeasured=_without_a_model(state))
     try:
-        write_report(record, folder, root=config.rootpath, comparison=compared)
+        saved = write_report(record, folder, root=root, comparison=compared, replacing=keeping)
     except ClaimsError as error:
         summary.fail(f"The run fails: {error}")
     else:
+        if kept := [case for case in saved.claims if case.kept]:
+            summary.say(
+                f"Kept from earlier runs, and not measured again: {formatting.summary(kept)}"
+            )
         summary.say(f"Report: {_from(config.invocation_params.dir, folder / 'claims.html')}")
 
 

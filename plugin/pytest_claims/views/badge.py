@@ -22,4 +22,5 @@ def render(view_model: ViewModel) -> str:
         colour = AMBER if any(case.as_known for case in ran) else GREEN
     else:
         colour = GREY
-    return MARKUP.get_template("badge.svg.jinja").render(message=message, colour=colour)
+    template = MARKUP.get_template("badge.svg.jinja")
+    return template.render(message=message, colour=colour, measured_on=view_model.measured_on)

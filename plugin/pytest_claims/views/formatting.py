@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
 
+from pytest_claims.record.conditions import conditions
 from pytest_claims.record.schema import Case, Check, Outcome, Point
 
 SIGNS: dict[Outcome, str] = {
@@ -29,7 +30,22 @@ def clip(text: str, width: int) -> str:
 
 
 def outcome(case: Case) -> str:
-    return f"{case.verdict} (known)" if case.as_known else case.verdict
+    text = f"{case.verdict} (known)" if case.as_known else case.verdict
+    if case.kept:
+        text += f", kept at the {100 * case.level:g}% level" if case.level else ", kept"
+    return text
+
+
+def measured_on(cases: Iterable[Case]) -> str:
+    """Such as `gpt2, in float32, with the corpus prose.txt`; nothing if no model was run."""
+    found = conditions(cases)
+    parts = [", ".join(found.models)]
+    if found.dtypes:
+        parts.append(f"in {' and '.join(found.dtypes)}")
+    if found.corpora:
+        noun = "corpus" if len(found.corpora) == 1 else "corpora"
+        parts.append(f"with the {noun} {' and '.join(found.corpora)}")
+    return ", ".join(filter(None, parts))
 
 
 def tally(cases: Iterable[Case]) -> list[tuple[Outcome, int, int]]:

@@ -14,6 +14,7 @@ from typing import TypeVar
 
 import pytest
 
+from pytest_claims.masking import inert
 from pytest_claims.record.inputs import ELSEWHERE
 from pytest_claims.record.schema import Case, Check, Outcome, Record, Variation
 from pytest_claims.views import formatting
@@ -65,7 +66,7 @@ def show(reporter: pytest.TerminalReporter, record: Record | None, closing: list
         wrapped = [text] if line.whole else _wrap(text.lstrip(), width - margin - 1)
         for piece in wrapped:
             reporter.write(head.ljust(margin), **(markup if head else {}))
-            reporter.write(piece + "\n", **({} if line.head else markup))
+            reporter.write(inert(piece) + "\n", **({} if line.head else markup))
             head = ""
 
 

@@ -58,8 +58,12 @@ class ViewModel:
         return [case for claim in self.claims for case in claim.cases]
 
     @cached_property
-    def models(self) -> list[str]:
-        return list(dict.fromkeys(name for case in self.cases if case.ran for name in case.models))
+    def measured_on(self) -> str:
+        return formatting.measured_on(self.cases)
+
+    @cached_property
+    def kept(self) -> list[Case]:
+        return [case for case in self.cases if case.kept]
 
     @cached_property
     def unexpected(self) -> list[Case]:

@@ -3,6 +3,7 @@
 Each module has `read(text, builder)`, which tells a `Builder` what a reader of the post would see.
 """
 
+from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path, PurePosixPath
 
@@ -21,11 +22,14 @@ READERS = {
 MAX_NOTEBOOK_BYTES = 64_000_000
 
 
-def read(post: str, root: Path) -> Document:
-    """Read the post at this path from the root. A suffix that no reader claims is plain text."""
+def read(post: str, root: Path, texts: Mapping[str, str]) -> Document:
+    """Read the post at this path from the root. A suffix that no reader claims is plain text.
+
+    `texts` are read in place of the files of those names.
+    """
     suffix = PurePosixPath(post).suffix.lower()
     reader = next((name for name in READERS if suffix in READERS[name].split()), "plain")
-    builder = Builder(root)
+    builder = Builder(root, texts)
     if reader == "notebook":  # Mostly pictures, which nobody reads.
         text = builder.open(post, MAX_NOTEBOOK_BYTES)
     else:

@@ -1,33 +1,39 @@
 """What every reader writes on: it gathers text into blocks and tables."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pytest_claims.errors import ClaimsError
-from pytest_claims.posts import nonfigures
-from pytest_claims.posts.document import CELL_BREAK, Block, Document, Kind, SourceFile
-from pytest_claims.posts.figures import numbers_in
+from pytest_claims.masking import masked, secrets
+from pytest_claims.posts.document import (
+    CELL_BREAK,
+    HOLE,
+    Block,
+    Column,
+    Document,
+    Kind,
+    SourceFile,
+    Unread,
+)
 from pytest_claims.posts.normalise import tidy
+from pytest_claims.posts.numbers import numbers_in
+from pytest_claims.posts.readers.captions import gather_tables
+from pytest_claims.posts.readers.tables import MAX_SPAN, STARTS_WITH_NUMBER, Cell, Grid, Row
 from pytest_claims.posts.source_map import Traced
+from pytest_claims.record.inputs import digest
 
 MAX_BYTES = 4_000_000
 MAX_DEPTH = 100
 UNKNOWN = "#"
-"""Stands for what only a renderer could fill in, such as a `\\ref`. Matching passes over it."""
+"""Stands for a number that is no result and that only a renderer knows, such as a `\\ref`."""
+GATE_THE_HTML = "gate the built HTML"
 
 _NEWLINE = re.compile(r"\r\n?")
-_STARTS_WITH_NUMBER = re.compile(r"[-+−–~]?\.?\d")
-_RESULT = re.compile(r"\W{0,3}(?:\d*\.\d|\d+ ?%)")
 _WORD = re.compile(r"[A-Za-z_]{2}|=")
-_PERCENT_TITLE = re.compile(r"(?i)(?<!\d)(?<!\d )(?:%|\b(?:pct|per ?cent(?:age)?)\b)")
-_PERCENT_DATA = re.compile(
-    r"(?i)(?:pct|percent(?!ile))\w{0,60}: (?:\[[^\]]*\]|[-+]?\d+)"  # kept_pct: [100, 66]
-)
-_OWN_UNITS = re.compile(r"[%×(/]|\d ?[^\W\d]")
-"""A cell whose numbers may not all be in its column's unit, such as `12 (40)` under `n (%)`."""
 
 
 def with_newlines(text: Traced) -> Traced:
@@ -35,53 +41,64 @@ def with_newlines(text: Traced) -> Traced:
 
 
 @dataclass
-class _Table:
-    number: int
-    rows: list[list[Traced]] = field(default_factory=list)
-    header_rows: int = 0
-    cells: list[Traced] = field(default_factory=list)
-    in_cell: bool = False
-
-
-@dataclass
 class _Flow:
     """A run of text, which a footnote or a nested table interrupts without ending."""
 
     kind: Kind = "text"
+    level: int = 0
     parts: list[Traced] = field(default_factory=list)
+    kinds: dict[int, str] = field(default_factory=dict)
+    """By origin, the characters that are code or a formula. A macro's may be so only here."""
+    struck: set[int] = field(default_factory=set)
+    quoted: bool = False
     edges: int = 0
-    table: _Table | None = None
+    table: Grid | None = None
     asides: list[Block] = field(default_factory=list)
 
 
 class Builder:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, texts: Mapping[str, str]) -> None:
+        """`texts` are read in place of the files of those names."""
         self.root = root
         self.document = Document()
+        self.within: Counter[str] = Counter()
+        """How many elements that are `struck` or `quoted` lie around the text being added."""
+        self.templates: re.Pattern[str] | None = None
+        """What, in this format's text, a site generator would replace."""
+        self._texts = texts
         self._flows = [_Flow()]
-        self._in_code: set[int] = set()
+        self._unread: dict[int, Unread] = {}
+        self._secrets = secrets()
         self._sections: set[str] = set()
-        self._tables = 0
+        self._panels: list[int] = []
+        self._count = 0
         self._length = 0
 
-    def open(self, name: str, limit: int) -> Traced:
-        """Add a file to the post's sources, and return its text."""
+    def open(self, name: str, limit: int, *, strict: bool = True) -> Traced:
+        """Add a file to the post's sources, and return its text.
+
+        Without `strict`, as for a journal's old style file, bytes that are not UTF-8 pass.
+        """
+        text = self._texts.get(name) or self._read(name, limit, strict)
+        sources = self.document.sources
+        base = sources[-1].base + len(sources[-1].text) + 1 if sources else 0
+        sources.append(SourceFile(name, text, base))
+        return Traced.of(text, base)[text.startswith("\ufeff") :]
+
+    def _read(self, name: str, limit: int, strict: bool) -> str:
         try:
             with (self.root / name).open("rb") as file:
                 data = file.read(limit + 1)
             if len(data) > limit:
                 raise ClaimsError(f"{name} is over the limit of {limit // 10**6} MB: split it")
-            text = data.decode("utf-8")
+            text = data.decode("utf-8", "strict" if strict else "surrogateescape")
         except OSError as error:
             raise ClaimsError(f"cannot read the post {name}: {error.strerror}") from None
         except UnicodeDecodeError as error:
             raise _not_utf8(name, data, error.start) from None
         if "\0" in text:
             raise _not_utf8(name, data, data.index(0))
-        sources = self.document.sources
-        base = sources[-1].base + len(sources[-1].text) + 1 if sources else 0
-        sources.append(SourceFile(name, text, base))
-        return Traced.of(text, base)[text.startswith("\ufeff") :]
+        return text
 
     def refusal(self, at: Traced, problem: str) -> ClaimsError:
         return ClaimsError(f"{self.document.where(at.origins[0] if at else 0)}: {problem}")
@@ -94,14 +111,29 @@ class Builder:
         if self._length > 2 * MAX_BYTES:
             raise self.refusal(text, f"the text is over the limit of {MAX_BYTES // 10**6} MB")
         # `<span>LD</span><span>0.70</span>` is laid out apart, and must not read as one name.
-        if flow.edges and flow.parts and _STARTS_WITH_NUMBER.match(text.text):
+        if flow.edges and flow.parts and STARTS_WITH_NUMBER.match(text.text):
             last = flow.parts[-1].text[-1]
             if last.isalpha() or (flow.edges > 1 and (last.isdigit() or last == "%")):
                 flow.parts.append(text.shown_as(" "))
         flow.edges = 0
         flow.parts.append(text)
+        flow.quoted |= self.within["quoted"] > 0
+        if self.within["struck"] > 0:
+            flow.struck.update(text.origins)
         if code and _WORD.search(text.text):
-            self._in_code.update(text.origins)
+            flow.kinds.update(dict.fromkeys(text.origins, "code"))
+
+    def formula(self, origins: Iterable[int]) -> None:
+        """Say that these characters of the block being written are part of a formula."""
+        self._flows[-1].kinds.update(dict.fromkeys(origins, "formula"))
+
+    def unread(self, source: Traced, remedy: str, shows: str | None = None) -> Traced:
+        """What to add in place of something whose text is unknown. It `shows` that file."""
+        text = self._secrets.sub(masked, " ".join(source.text.split()))
+        text = text if len(text) <= 200 else text[:197] + "..."
+        sha = digest(self.root / shows) if shows else ""
+        self._unread[source.origins[0]] = Unread(text, source.origins[0], remedy, sha)
+        return source[:1].shown_as(HOLE)
 
     def space(self) -> None:
         if parts := self._flows[-1].parts:
@@ -115,70 +147,86 @@ class Builder:
         if text:
             self.document.comments.append((text.origins[0], text.origins[-1]))
 
-    def block(self, kind: Kind = "text") -> None:
+    def block(self, kind: Kind = "text", level: int = 0) -> None:
         """End the block being written, and start one of this kind. A cell is never split."""
         flow = self._flows[-1]
-        if flow.table and flow.table.in_cell:
+        if flow.table and flow.table.open_cell:
             self.space()
             return
         text = self._take()
-        if any(map(str.isalnum, text.text)):
+        if HOLE in text.text or any(map(str.isalnum, text.text)):
             self._keep(self._block(flow.kind, text))
+        if not flow.table:
+            flow.kinds, flow.struck, flow.quoted = {}, set(), False
         self._keep(*flow.asides)
-        flow.asides, flow.kind = [], kind
+        flow.asides, flow.kind, flow.level = [], kind, level
 
     @contextmanager
-    def aside(self, kind: Kind = "text") -> Iterator[None]:
+    def aside(self, kind: Kind = "text", level: int = 0) -> Iterator[None]:
         """Write a footnote, a caption or the like, which follows the block that it interrupts."""
         depth = len(self._flows)
-        self._push(_Flow(kind))
+        self._push(_Flow(kind, level))
         yield
         while len(self._flows) > depth:
             self._pop()
 
-    def note(self, text: Traced, kind: Kind = "text") -> None:
-        with self.aside(kind):
+    def note(self, text: Traced, kind: Kind = "text", level: int = 0) -> None:
+        with self.aside(kind, level):
             self.add(text)
 
-    def open_table(self) -> None:
+    def open_panel(self) -> None:
+        """Start a floating table or figure."""
         self.block()
-        self._tables += 1
-        self._push(_Flow(table=_Table(self._tables)))
+        self._count += 1
+        self._panels.append(self._count)
+
+    def close_panel(self) -> None:
+        self.block()
+        del self._panels[-1:]
+
+    def open_table(self, *, omits_spanned: bool = False) -> None:
+        self.block()
+        self._count += 1
+        self._panels.append(self._panels[-1] if self._panels else self._count)
+        self._push(_Flow(table=Grid(self._count, omits_spanned)))
 
     def close_table(self) -> None:
         if self._flows[-1].table:
             self._pop()
-            self.block()
+            self.close_panel()
 
     def cell(self) -> None:
         if table := self._flows[-1].table:
             self._end_cell(table)
-            table.in_cell = True
+            table.open_cell = Cell(Traced.of(""))
         else:
             self.block()
+
+    def span(self, *, width: int | None = None, height: int | None = None) -> None:
+        """Say how many columns or rows the cell being written covers."""
+        if (table := self._flows[-1].table) and (cell := table.open_cell):
+            cell.width = max(1, min(width or cell.width, MAX_SPAN))
+            cell.height = max(-MAX_SPAN, min(height or cell.height, MAX_SPAN))
 
     def end_row(self, *, header: bool = False) -> None:
         if not (table := self._flows[-1].table):
             self.block()
             return
         self._end_cell(table)
-        if any(cell.text.strip(UNKNOWN) for cell in table.cells):
+        if any(cell.text.text.strip(UNKNOWN) for cell in table.cells):
             table.header_rows += header and table.header_rows == len(table.rows)
-            table.rows.append(table.cells)
+            table.rows.append(Row(table.cells))
         table.cells = []
 
     def rule(self, *, under_header: bool) -> None:
-        """A line across the table. The first one ends the header, unless results stand above."""
-        table = self._flows[-1].table
-        if table and not table.header_rows:
-            above = (cell.text for row in table.rows[:5] for cell in row)
-            if under_header or (len(table.rows) < 5 and not any(map(_RESULT.match, above))):
-                table.header_rows = len(table.rows)
+        if table := self._flows[-1].table:
+            table.rule(under_header=under_header)
 
     def finish(self) -> Document:
         while len(self._flows) > 1:
             self._pop()
         self.block()
+        gather_tables(self.document)
         return self.document
 
     def _push(self, flow: _Flow) -> None:
@@ -189,7 +237,9 @@ class Builder:
     def _pop(self) -> None:
         if table := self._flows[-1].table:
             self.end_row()
-            self._keep(*self._rows(table))
+            header, body = table.lay_out()
+            self._keep(*(self._row("header", row, table.number) for row in header))
+            self._keep(*(self._row("row", row, table.number) for row in body))
         self.block()
         self._flows.pop()
 
@@ -199,30 +249,40 @@ class Builder:
     def _take(self) -> Traced:
         flow = self._flows[-1]
         parts, flow.parts = flow.parts, []
-        return tidy(Traced.join(parts)) if parts else Traced.of("")
+        return tidy(Traced.join(parts)).sub(self._secrets, masked) if parts else Traced.of("")
 
-    def _end_cell(self, table: _Table) -> None:
-        if table.in_cell:
-            cell = self._take()
-            table.cells.append(cell.shown_as(cell.text.replace("|", "∣")))
-            table.in_cell = False
+    def _end_cell(self, table: Grid) -> None:
+        if cell := table.open_cell:
+            text = self._take()
+            cell.text = text.shown_as(text.text.replace("|", "∣"))
+            table.cells.append(cell)
+            table.open_cell = None
         else:
             self.block()
 
     def _block(self, kind: Kind, text: Traced, table: int | None = None) -> Block:
-        numbers = numbers_in(text)
-        for number in numbers:
-            if number.origin in self._in_code:
-                number.excused_as = number.excused_as or "code"
-            elif number.excused_as == "section number" and not self._is_section(kind, number.text):
+        flow = self._flows[-1]
+        block = Block(kind, text, numbers_in(text, flow.kinds), table, level=flow.level)
+        block.quoted, block.panel = flow.quoted, self._panels[-1] if self._panels else 0
+        if flow.struck:
+            block.struck = frozenset(flow.struck.intersection(text.origins))
+        for number in block.numbers:
+            if number.excused_as == "section number" and not self._is_section(kind, number.text):
                 number.excused_as = ""
-            elif kind == "data" and number.excused_as in ("reference", "date"):
-                number.excused_as = "" if text.text.endswith("]") else number.excused_as
-        if kind == "data":
-            for found in _PERCENT_DATA.finditer(text.text):
-                for number in numbers:
-                    number.result_like |= found.start() < number.start < found.end()
-        return Block(kind, text, numbers, table)
+        block.unread = sorted(self._unread_in(block, flow), key=lambda unread: unread.start)
+        return block
+
+    def _unread_in(self, block: Block, flow: _Flow) -> Iterator[Unread]:
+        origins = block.traced.origins
+        for hole in re.finditer(HOLE, block.text):
+            unread = self._unread.get(origins[hole.start()])
+            if unread and flow.kinds.get(unread.origin) != "code":
+                yield replace(unread, start=hole.start(), end=hole.end())
+        for tag in self.templates.finditer(block.text) if self.templates else ():
+            if flow.kinds.get(origin := origins[tag.start()]) != "code":
+                for number in block.numbers_between(*tag.span()):
+                    number.excused_as = "unread"
+                yield Unread(tag[0], origin, GATE_THE_HTML, start=tag.start(), end=tag.end())
 
     def _is_section(self, kind: Kind, number: str) -> bool:
         """Outside a heading, `3.5 Logits` is a result unless a section 3.4 has gone before."""
@@ -232,43 +292,18 @@ class Builder:
             self._sections.add(number)
         return number in self._sections
 
-    def _rows(self, table: _Table) -> Iterator[Block]:
-        headers = table.header_rows % len(table.rows) if len(table.rows) > 1 else table.header_rows
-        if not headers and len(table.rows) > 1:
-            headers = not any(_STARTS_WITH_NUMBER.match(cell.text) for cell in table.rows[0])
-        for index, cells in enumerate(table.rows):
-            anchor = next(cell for cell in cells if cell)[:1]
-            text = Traced.join([cell or anchor.shown_as(" ") for cell in cells], CELL_BREAK)
-            block = self._block("header" if index < headers else "row", text, table.number)
-            if headers and index >= headers:
-                _excuse_by_column(block, table.rows[headers - 1], cells)
-                _percent_by_column(block, table.rows[headers - 1], cells)
-            yield block
-
-
-def _excuse_by_column(row: Block, titles: list[Traced], cells: list[Traced]) -> None:
-    for title, cell in zip(titles, cells, strict=False):
-        named = nonfigures.COLUMN.fullmatch(title.text)
-        if named or ("head" in title.text.lower() and nonfigures.HEADS.fullmatch(cell.text)):
-            word = named[1] if named else "head"
-            titled = Traced.join([title.shown_as(word), cell], " ")
-            kinds = {number.origin: number.excused_as for number in numbers_in(titled)}
-            for number in row.numbers:
-                number.excused_as = number.excused_as or kinds.get(number.origin, "")
-
-
-def _percent_by_column(row: Block, titles: list[Traced], cells: list[Traced]) -> None:
-    """Under `Kept (%)`, a reader takes 95 for 95%."""
-    if len(titles) != len(cells):  # Some cell spans several columns or rows.
-        return
-    start = 0
-    for title, cell in zip(titles, cells, strict=True):
-        if _PERCENT_TITLE.search(title.text):
-            for number in row.numbers:
-                if start <= number.start < start + len(cell) and not number.excused_as:
-                    number.result_like = True
-                    number.percent |= not _OWN_UNITS.search(cell.text)
-        start += max(len(cell), 1) + len(CELL_BREAK)
+    def _row(self, kind: Kind, row: Row, table: int) -> Block:
+        anchor = next(cell.text for cell in row.cells if cell.text)[:1]
+        texts = [cell.text or anchor.shown_as(" ") for cell in row.cells]
+        block = self._block(kind, Traced.join(texts, CELL_BREAK), table)
+        block.group, block.is_label = row.group, row.is_label
+        start = 0
+        for cell, text, titles in zip(row.cells, texts, row.titles, strict=False):
+            block.columns.append(Column(start, start + len(text), titles))
+            for number in block.numbers_between(start, start + len(text)) if cell.repeated else ():
+                number.excused_as = "repeated"
+            start += len(text) + len(CELL_BREAK)
+        return block
 
 
 def _not_utf8(name: str, data: bytes, at: int) -> ClaimsError:

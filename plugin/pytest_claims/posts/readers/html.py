@@ -4,6 +4,7 @@ import re
 from html import unescape
 from html.parser import HTMLParser
 
+from pytest_claims.posts.formulas import in_formulas
 from pytest_claims.posts.readers.builder import Builder
 from pytest_claims.posts.source_map import Traced
 
@@ -16,10 +17,14 @@ BLOCKS = HEADINGS | {
 }
 TABLE_PARTS = {"table", "thead", "tbody", "tfoot", "tr", "td", "th"}
 _CODE = {"code", "kbd", "samp", "tt"}
+_SETTINGS = {"del": "struck", "s": "struck", "strike": "struck", "blockquote": "quoted"}
+TEMPLATE_VALUE = re.compile(r"\{\{[^{}]{1,300}\}\}|<%=[^%]{1,300}%>")
+_TEMPLATES = re.compile(rf"{TEMPLATE_VALUE.pattern}|\{{%-? *include[^{{}}]{{1,300}}%\}}")
+_MATHS = re.compile(r"\\\((.{1,2000}?)\\\)|\\\[(.{1,2000}?)\\\]|\$\$([^$]{1,2000})\$\$", re.S)
 _ENTITY = re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});?")
 _ATTRIBUTE = re.compile(r"""(?<![\w:.-])([\w:.-]++)\s*+=\s*+(?:"([^"]*)"|'([^']*)'|([^\s>}]+))""")
 _SHOWN = re.compile(
-    r"(?i)(?:fig-|tbl-|aria-|data-)?(?:alt|title|cap|subcap|caption|label|description)"
+    r"(?i)(?:fig[-.]|tbl-|aria-|data-)?(?:alt|title|cap|subcap|caption|label|description)"
 )
 _DESCRIPTION = re.compile(r"""(?i)=\s*["']?(?:og:|twitter:)?(?:description|title)\b""")
 
@@ -52,9 +57,15 @@ class Elements:
         if tag in HIDDEN:
             self.hidden_by = tag
         elif tag in HEADINGS:
-            self.builder.block("heading")
+            self.builder.block("heading", 0 if tag == "title" else int(tag[1]))
+        elif tag in ("caption", "figcaption"):
+            self.builder.block("caption")
+        elif tag == "figure":
+            self.builder.open_panel()
+        elif tag in _SETTINGS:
+            self.builder.within[_SETTINGS[tag]] += 1
         elif tag == "table":
-            self.builder.open_table()
+            self.builder.open_table(omits_spanned=True)
             self.in_row = self._in_head = False
         elif tag in ("td", "th"):
             self.builder.cell()
@@ -72,11 +83,24 @@ class Elements:
             self.builder.close_table()
         else:
             self._boundary(tag)
+        if tag == "figure":
+            self.builder.close_panel()
+        elif tag in _SETTINGS and self.builder.within[_SETTINGS[tag]]:
+            self.builder.within[_SETTINGS[tag]] -= 1
         self._in_code &= tag not in _CODE
+
+    def span(self, attribute: str, value: str) -> None:
+        """Take note of a cell's `colspan` or `rowspan`."""
+        if re.fullmatch(r"[0-9]{1,6}", value) and attribute.lower() == "colspan":
+            self.builder.span(width=int(value))
+        elif re.fullmatch(r"[0-9]{1,6}", value) and attribute.lower() == "rowspan":
+            self.builder.span(height=int(value))
 
     def text(self, text: Traced, *, code: bool = False) -> None:
         if not self.hidden_by:
             self.builder.add(text, code=code or self._in_code)
+            for maths in _MATHS.finditer(text.text):  # For the page's own script to draw.
+                self.builder.formula(in_formulas(text.group(maths, maths.lastindex or 0)))
 
     def _boundary(self, tag: str) -> None:
         if tag in ("tr", "thead", "tbody", "tfoot"):
@@ -147,9 +171,12 @@ def read_fragment(text: Traced, elements: Elements) -> None:
             elements.start(tag)
             if not elements.hidden_by:
                 note_attributes(piece, elements.builder)
+            for found in _ATTRIBUTE.finditer(piece.text) if tag in ("td", "th") else ():
+                elements.span(found[1], found[found.lastindex or 0])
         if kind in ("end", "empty"):
             elements.end(tag)
 
 
 def read(text: Traced, builder: Builder) -> None:
+    builder.templates = _TEMPLATES
     read_fragment(text, Elements(builder))

@@ -5,8 +5,10 @@ import re
 import tree_sitter_typescript
 from tree_sitter import Node
 
+from pytest_claims.posts.formulas import in_formulas
 from pytest_claims.posts.readers import html
-from pytest_claims.posts.readers.builder import MAX_DEPTH, UNKNOWN, Builder
+from pytest_claims.posts.readers.builder import GATE_THE_HTML, MAX_DEPTH, UNKNOWN, Builder
+from pytest_claims.posts.readers.jsx_values import Names
 from pytest_claims.posts.readers.syntax import Tree, unescaped
 from pytest_claims.posts.source_map import Traced
 
@@ -56,6 +58,10 @@ _HOLDERS = {
 _NAMED = {"pair": "key", "variable_declarator": "name"}
 _LITERAL = re.compile(r"[-+]?(?:\d[\d_]*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 _RESULT = re.compile(r"\d\.\d|\d ?[%×]|</")
+_TITLED = 7
+"""The level of a component's `title`, which lies under every `h1` to `h6`."""
+_CELLS = ("td", "th")
+_SPAN = re.compile(r"(?i)\b((?:col|row)span)=[{\"']*(\d+)")
 _SEPARATOR = re.compile("_")
 
 
@@ -67,16 +73,18 @@ def element_name(written: str, *, in_row: bool = False) -> str:
     return _COMPONENTS.get(name, name)
 
 
-def read(text: Traced, builder: Builder) -> None:
-    walk = _Walk(Tree(text, tree_sitter_typescript.language_tsx()), builder)
+def read(text: Traced, builder: Builder, names: Names | None = None) -> None:
+    walk = _Walk(Tree(text, tree_sitter_typescript.language_tsx()), builder, names or Names())
     walk.check_syntax()
+    walk.names.learn(walk.tree)
     with builder.aside():
         walk.code(walk.tree.root, data=True)
 
 
 class _Walk:
-    def __init__(self, tree: Tree, builder: Builder) -> None:
+    def __init__(self, tree: Tree, builder: Builder, names: Names) -> None:
         self.tree = tree
+        self.names = names
         self.builder = builder
         self.elements = html.Elements(builder)
 
@@ -171,12 +179,12 @@ class _Walk:
         tag = self.tree.source(node.children[0]).text
         return tag.startswith(("styled", "css", "keyframes", "createGlobalStyle"))
 
-    def _string(self, node: Node) -> None:
+    def _string(self, node: Node, *, shown: bool = False) -> None:
         done = node.start_byte + 1
         for child in node.named_children:
             if child.type == "template_substitution":
                 self.elements.text(unescaped(self.tree.cut(done, child.start_byte)))
-                self._expression(child)
+                self._expression(child, shown=shown)
                 done = child.end_byte
         text = unescaped(self.tree.cut(done, node.end_byte - 1))
         if re.search(r"<(?:br|/[a-z]{1,10}[1-6]?) ?/?>", text.text):
@@ -201,7 +209,11 @@ class _Walk:
             self.elements.text(self.tree.source(opening).shown_as("^"))
         for attribute in opening.children_by_field_name("attribute"):
             self._attribute(attribute, data=name not in _SHAPES, inline=inline)
+        if self.names.shows_imported_data(opening, self.tree):
+            self.builder.note(self.builder.unread(self.tree.source(opening), GATE_THE_HTML))
         self.elements.start(tag)
+        for key, value in _SPAN.findall(self.tree.source(opening).text) if tag in _CELLS else ():
+            self.elements.span(key, value)
         if opening != node:
             self._children(node.children)
         self.elements.end(tag)
@@ -221,8 +233,9 @@ class _Walk:
         text = html.without_entities(self.tree.source(value)[1:-1])
         if key.text == "math" and inline:
             self.elements.text(text)
+            self.builder.formula(in_formulas(text))
         elif data and not _STYLING.fullmatch(key.text) and not _LAYOUT.fullmatch(key.text):
-            self.builder.note(text, "heading" if key.text == "title" else "text")
+            self.builder.note(text, "heading" if key.text == "title" else "text", level=_TITLED)
 
     def _children(self, children: list[Node]) -> None:
         in_prose = any(
@@ -239,14 +252,19 @@ class _Walk:
             elif child.type == "jsx_expression":
                 self._expression(child)
 
-    def _expression(self, braces: Node) -> None:
+    def _expression(self, braces: Node, *, shown: bool = True) -> None:
+        """`shown` is false in a string that may be a class name or an address."""
         for node in braces.named_children:
             if node.type in _STRINGS:
-                self._string(node)
+                self._string(node, shown=shown)
             elif number := self._number(node):
                 self.elements.text(number)
             elif node.type != "comment":
-                self.elements.text(self.tree.source(node).shown_as(UNKNOWN))
+                source = self.tree.source(node)
+                if shown and self.names.computes(node, self.tree):
+                    self.elements.text(self.builder.unread(source, GATE_THE_HTML))
+                else:
+                    self.elements.text(source.shown_as(UNKNOWN))
                 outer, self.elements = self.elements, html.Elements(self.builder)
                 self.code(node, data=True)
                 self.elements = outer

@@ -7,7 +7,10 @@ from typing import Any
 from pylatexenc import latex2text, latexwalker, macrospec
 
 from pytest_claims.posts.document import CAPTION_BELOW
+from pytest_claims.posts.formulas import in_formulas
+from pytest_claims.posts.readers import siunitx, tex_names
 from pytest_claims.posts.readers.builder import MAX_DEPTH, UNKNOWN, Builder
+from pytest_claims.posts.readers.tex_drawings import without_geometry
 from pytest_claims.posts.readers.tex_macros import Expander, group_at
 from pytest_claims.posts.source_map import Traced
 
@@ -18,7 +21,7 @@ _UNSEEN = {
     "thispagestyle linespread captionsetup hypersetup lstset sisetup pgfplotsset tikzset cline "
     "cmidrule scalebox rotatebox raisebox parbox adjustbox setstretch phantom hphantom vphantom "
     "lstinputlisting graphicspath geometry todo tag arrayrulecolor hyperlink foreignlanguage",
-    "*[{{": "setlength addtolength setcounter resizebox rule fontsize multicolumn multirow",
+    "*[{{": "setlength addtolength setcounter resizebox rule fontsize multicolumn",
     "{{{": "definecolor rowcolors specialrule addcontentsline",
     "{[[{{": "newenvironment renewenvironment",
     "[": "item toprule midrule bottomrule addlinespace hyperref makecell shortstack linebreak",
@@ -27,7 +30,14 @@ _REFERENCES = (
     "ref eqref autoref cref Cref pageref nameref cite citep citet citealp citealt citeauthor "
     "citeyear parencite textcite autocite footcite footnotemark"
 )
-_HEADINGS = {"title", "part", "chapter", "section", "subsection", "subsubsection", "paragraph"}
+_HEADINGS = {"title": 0, "icmltitle": 0, "part": 1, "chapter": 2, "section": 3, "subsection": 4}
+_HEADINGS |= {"subsubsection": 5, "paragraph": 6}
+_STRIKES = {"sout", "st", "xout", "cancel"}
+_QUOTES = {"quote", "quotation", "displayquote"}
+_PANELS = re.compile(r"(?:sub|wrap|sideways)?(?:table|figure)\*?|longtable")
+_SHOWN_OPTION = re.compile(r"\b(?:title|caption)\s*=\s*(\{(?:[^{}]|\{[^{}]*\})*\}|[^,\]]*)")
+_TEXT_ARGUMENT = re.compile(r"\s*+(?:\[[^\]]*\])?\{[^{}]*?(?:[ \\{$]|\d\.\d)")
+"""An argument that is surely printed, where `\\result{acc}` is a key to look up."""
 _ASIDES = {"footnote", "footnotetext", "caption", "subcaption", "thanks", "marginpar"}
 _ENVIRONMENTS = {
     "[{": "tabular longtable array minipage subfigure subtable multicols adjustbox spacing "
@@ -37,7 +47,9 @@ _ENVIRONMENTS = {
     "[": "figure figure* table table* itemize enumerate description tcolorbox algorithm",
 }
 _TABLES = {"tabular", "tabular*", "tabularx", "tabulary", "longtable", "tblr"}
-_MATHS = re.compile(r"(?:equation|align|gather|multline|eqnarray|displaymath|math)\*?")
+_MATHS = re.compile(
+    r"(?:equation|(?:fl)?align(?:at)?|gather|multline|eqnarray|displaymath|d?math)\*?"
+)
 _TEXT_IN_MATHS = {"text", "textrm", "textbf", "textit", "mbox", "operatorname"}
 _SYMBOLS = {
     **dict.fromkeys([" ", "\n", ";", ":", "quad", "qquad", "newline", "hfill", "and"], " "),
@@ -52,44 +64,41 @@ _SYMBOLS = {
     "texttildelow": "~",
 }
 _QUANTITIES = {"SI": "[{{", "qty": "[{{", "SIrange": "[{{{", "qtyrange": "[{{{", "numrange": "[{{"}
+_NUMBERS = ("num", "tablenum")
+_SPANS = {"multicolumn": "width", "multirow": "height"}
+_BEFORE_A_VALUE = re.compile(r"(?:[=<>$(]|\\(?:approx|pm|sim))\s*\Z")
+_AFTER_A_VALUE = re.compile(r"(?:\{\w*\})?\s*(?:\$|\\[%)]|\\pm|\\times\s*\$)")
 _ACCENTS = set("'`^\"~=.cuvHrk")
 
 _PROSE = re.compile(r"(?<=[\w ]{3})[^\\{}$%&~`'\[\]\n!?-]*[^\\{}$%&~`'\[\]\s!?-]")
 _PARAGRAPH = re.compile(r"\n[ \t]*\n\s*")
 _SPACE = re.compile(r"(?<![,\s])\s+")
 _THIN_THOUSANDS = re.compile(r"(?<=\d)\\,(?=\d{3}(?!\d))")
-_TRIM = re.compile(r"(?<=\\cmidrule)\([lr]{1,2}\)|[<>]\{\$\}")
+_TRIM = re.compile(r"(?<=\\cmidrule)\((?:[lr](?:\{[^{}]*\})?){1,2}\)|[<>]\{\$\}")
 _LENGTH = re.compile(
     r"\\(?:[vh]skip|kern|tabcolsep|parskip|parindent|itemsep|baselineskip|looseness) ?=? ?"
     r"-?[\d.]{1,9} ?(?:pt|em|ex|in|cm|mm)?"
     r"|(?<=\\\\) \[-?[\d.]{1,9} ?(?:pt|em|ex|in|cm|mm)\]"
     r"|(?<![\d.])[\d.]{1,9}(?=\\(?:(?:text|line|column|paper)(?:width|height)|baselineskip)\b)"
 )
-_DRAWING = re.compile(r"\\begin\{tikzpicture\}(?s:.*?)(?:\\end\{tikzpicture\}|\Z)")
-_DRAWN = re.compile(r"(?:coordinates|node[^{};]{0,200}|title ?=)\s*+\{([^{}]*)\}")
-_TITLE = re.compile(r"\\(?:title|abstract)\b(?:\[[^\]]{0,200}\])?")
+_TITLE = re.compile(r"\\(?:(?:icml|sub)?title|abstract)\b(?:\[[^\]]{0,200}\])?")
 _BARE_PERCENT = re.compile(r"(?<!\\)(?=%)")
 
 
 def read(text: Traced, builder: Builder) -> None:
-    text = Expander(builder).expand(text)
+    expander = Expander(builder)
+    text = siunitx.as_printed(expander.expand(text))
     start = text.text.find(r"\begin{document}")
     if start >= 0:
         preamble, done = text[:start], 0
         while found := _TITLE.search(preamble.text, done):
             title, done = group_at(preamble, found.end()) or (text[:0], found.end())
-            with builder.aside("heading"):
-                _Walk(title, builder).run(maths=False)
+            with builder.aside("heading" if "title" in found[0] else "text"):
+                _Walk(title.sub(_LENGTH, ""), builder, expander.declared).run(maths=False)
         end = text.text.rfind(r"\end{document}")
         text = text[start + len(r"\begin{document}") : end if end > start else None]
-
-    def drawing(found: re.Match[str]) -> Traced:
-        """Keep a drawing's labels and plotted data, and none of its geometry."""
-        code = text.group(found)
-        shown = [code.group(part, 1) for part in _DRAWN.finditer(code.text)]
-        return Traced.join([code.shown_as(" "), *shown, code.shown_as(" ")], "\n\n")
-
-    _Walk(text.sub(_DRAWING, drawing).sub(_TRIM, "").sub(_LENGTH, ""), builder).run(maths=False)
+    text = without_geometry(text, builder).sub(_TRIM, "").sub(_LENGTH, "")
+    _Walk(text, builder, expander.declared).run(maths=False)
 
 
 def read_maths(text: Traced, builder: Builder) -> None:
@@ -100,7 +109,9 @@ def read_maths(text: Traced, builder: Builder) -> None:
 def _syntax() -> Any:
     arguments = {name: spec for spec, names in _UNSEEN.items() for name in names.split()}
     arguments |= dict.fromkeys(_REFERENCES.split(), "*[[{") | {"footnotemark": "["}
-    arguments |= dict.fromkeys(_HEADINGS | _ASIDES, "*[{") | _QUANTITIES | {"num": "[{"}
+    arguments |= dict.fromkeys([*_HEADINGS, *_ASIDES], "*[{") | _QUANTITIES
+    arguments |= dict.fromkeys(_NUMBERS, "[{") | dict.fromkeys(_STRIKES, "{")
+    arguments |= {"captionof": "*{[{", "multirow": "[{[{"}
     arguments |= dict.fromkeys([*_ACCENTS, *_TEXT_IN_MATHS, "texttt", "textsuperscript"], "{")
     arguments |= {"ensuremath": "{"} | dict.fromkeys(["frac", "tfrac", "dfrac", "nicefrac"], "{{")
     row_end = macrospec.MacroStandardArgsParser("*[", optional_arg_no_space=True)
@@ -135,6 +146,14 @@ def _symbol(name: str) -> str:
     return shown if name in _SYMBOLS or (isinstance(shown, str) and "%" not in shown) else ""
 
 
+@cache
+def _is_standard(name: str) -> bool:
+    libraries = (_converter().latex_context, latexwalker.get_default_latex_context_db(), _syntax())
+    specified = (library.get_macro_spec(name) for library in libraries)
+    known = any(getattr(spec, "macroname", "") == name for spec in specified)
+    return known or name in _SYMBOLS or tex_names.is_standard(name)
+
+
 class _Parser(latexwalker.LatexWalker):  # type: ignore[misc]
     """Takes a run of prose as one token, where the library would take each character."""
 
@@ -145,7 +164,9 @@ class _Parser(latexwalker.LatexWalker):  # type: ignore[misc]
 
 
 class _Walk:
-    def __init__(self, text: Traced, builder: Builder) -> None:
+    def __init__(self, text: Traced, builder: Builder, declared: set[str] | None = None) -> None:
+        """With no `declared` commands, as in a web page's maths, none counts as unknown."""
+        self.declared = declared
         self.text = text.sub(_THIN_THOUSANDS, ",")
         self.builder = builder
         self.depth = self.tables = 0
@@ -161,6 +182,8 @@ class _Walk:
             raise self.builder.refusal(at or self.text, problem) from None
         for node in nodes:
             self._node(node, maths)
+        if maths:
+            self.builder.formula(in_formulas(self.text))
 
     def _source(self, node: Any) -> Traced:
         return self.text[node.pos : node.pos + node.len]
@@ -183,7 +206,7 @@ class _Walk:
             self.in_table = in_table
         elif isinstance(node, latexwalker.LatexMathNode):
             self.builder.edge()
-            self._nodes(node.nodelist, True)
+            self._maths(node.nodelist)
         elif isinstance(node, latexwalker.LatexEnvironmentNode):
             self._environment(node, maths)
         elif isinstance(node, latexwalker.LatexMacroNode):
@@ -193,6 +216,13 @@ class _Walk:
                 self.builder.cell()
             else:
                 self.builder.add(self._source(node).shown_as(" " if node.len == 1 else '"'))
+
+    def _maths(self, nodes: list[Any]) -> None:
+        self._nodes(nodes, True)
+        if nodes := [node for node in nodes or () if node]:
+            self.builder.formula(
+                in_formulas(self.text[nodes[0].pos : nodes[-1].pos + nodes[-1].len])
+            )
 
     def _characters(self, text: Traced, maths: bool) -> None:
         if maths:
@@ -208,6 +238,8 @@ class _Walk:
     def _environment(self, node: Any, maths: bool) -> None:
         name = node.environmentname
         outer, self.in_table = self.in_table, name in _TABLES and not self.tables
+        if panel := _PANELS.fullmatch(name):
+            self.builder.open_panel()
         if self.in_table:
             self.tables += 1
             self.builder.open_table()
@@ -217,13 +249,29 @@ class _Walk:
             self.tables -= 1
             self.under_table = True
         else:
-            maths = maths or bool(_MATHS.fullmatch(name))
-            divide = self.builder.space if maths else self.builder.block
+            starts_maths = not maths and _MATHS.fullmatch(name)
+            divide = self.builder.space if maths or starts_maths else self.builder.block
             divide()
             self.under_table = False
-            self._nodes(node.nodelist, maths)
+            self._titles(node)
+            self.builder.within["quoted"] += name in _QUOTES
+            if starts_maths:
+                self._maths(node.nodelist)
+            else:
+                self._nodes(node.nodelist, maths)
+            self.builder.within["quoted"] -= name in _QUOTES
             divide()
+        if panel:
+            self.builder.close_panel()
         self.in_table = outer
+
+    def _titles(self, node: Any) -> None:
+        """Read what a box's options show, as in `[title=Keeps 87\\%]`."""
+        for option in filter(None, getattr(node.nodeargd, "argnlist", ())):
+            source = self._source(option)
+            for found in _SHOWN_OPTION.finditer(source.text):
+                with self.builder.aside():
+                    _Walk(source.group(found, 1), self.builder, self.declared).run(maths=False)
 
     def _macro(self, node: Any, maths: bool) -> None:
         name, source = node.macroname, self._source(node)
@@ -239,11 +287,11 @@ class _Walk:
                 self._nodes(given, maths)
                 self.builder.space()
         elif name in _HEADINGS:
-            self.builder.block("heading")
+            self.builder.block("heading", _HEADINGS[name])
             self._nodes(given[-1:], False)
             self.builder.block()
-        elif name in _ASIDES:
-            with self.builder.aside():
+        elif name in _ASIDES or name == "captionof":
+            with self.builder.aside("caption" if "caption" in name else "text"):
                 if name == "caption" and self.under_table:
                     self.builder.add(source.shown_as(CAPTION_BELOW))
                 self._nodes(given[-1:], False)
@@ -251,11 +299,37 @@ class _Walk:
             self.builder.add(source.shown_as(UNKNOWN if "ref" in name else " "))
         elif name in _ACCENTS:
             self.builder.add(source.shown_as(_converter().latex_to_text(source.text)))
+        elif name in ("multicolumn", "multirow"):
+            count = re.search(r"\{\s*(-?[0-9]{1,4})", source.text)
+            self.builder.span(**{_SPANS[name]: int(count[1]) if count else 1})
+        elif name in _STRIKES:
+            self.builder.within["struck"] += 1
+            self._nodes(given, maths)
+            self.builder.within["struck"] -= 1
+        elif self._is_unknown(name, node, maths):
+            remedy = "define it with \\newcommand in the post or in a .sty file beside it"
+            key = group_at(self.text, node.pos + node.len)
+            written = self.text[node.pos : key[1]] if key and key[0] else source
+            self.builder.add(self.builder.unread(written, remedy))
+            if not maths and source.text[-1].isspace():
+                self.builder.space()
         else:
             self._inline(name, source, given, maths)
 
+    def _is_unknown(self, name: str, node: Any, maths: bool) -> bool:
+        """Whether nothing that we can read defines a command that stands where a result could."""
+        if self.declared is None or name in self.declared or _is_standard(name):
+            return False
+        end = node.pos + node.len
+        if maths:
+            before = self.text.text[max(0, node.pos - 9) : node.pos]
+            return bool(
+                _BEFORE_A_VALUE.search(before) and _AFTER_A_VALUE.match(self.text.text, end)
+            )
+        return not _TEXT_ARGUMENT.match(self.text.text, end)
+
     def _inline(self, name: str, source: Traced, given: list[Any], maths: bool) -> None:
-        if name in _QUANTITIES or name == "num" or name.endswith("frac"):
+        if name in _QUANTITIES or name in _NUMBERS or name.endswith("frac"):
             between = "/" if name.endswith("frac") else "–" if name.endswith("range") else " "
             shown = [part for part in given if not self._source(part).text.startswith("[")]
             for index, part in enumerate(shown):
@@ -265,7 +339,10 @@ class _Walk:
         elif name in _TEXT_IN_MATHS or name in ("texttt", "textsuperscript", "ensuremath"):
             self.builder.add(source.shown_as("^" * (name == "textsuperscript")))
             outer, self.in_code = self.in_code, self.in_code or name == "texttt"
-            self._nodes(given, name == "ensuremath")
+            if name == "ensuremath":
+                self._maths(given)
+            else:
+                self._nodes(given, False)
             self.in_code = outer
         else:
             symbol = " " if name == "\\" else "" if given else _symbol(name)

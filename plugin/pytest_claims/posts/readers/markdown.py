@@ -5,9 +5,10 @@ from typing import Any
 
 import pyromark
 
-from pytest_claims.posts.readers import html
-from pytest_claims.posts.readers.builder import UNKNOWN, Builder
-from pytest_claims.posts.readers.plain import is_rule, lines_of
+from pytest_claims.posts.formulas import in_formulas
+from pytest_claims.posts.readers import generators, html
+from pytest_claims.posts.readers.builder import GATE_THE_HTML, Builder
+from pytest_claims.posts.readers.plain import lines_of
 from pytest_claims.posts.source_map import Traced
 
 _OPTIONS = (
@@ -15,32 +16,33 @@ _OPTIONS = (
     | pyromark.Options.ENABLE_FOOTNOTES
     | pyromark.Options.ENABLE_MATH
     | pyromark.Options.ENABLE_TASKLISTS
+    | pyromark.Options.ENABLE_STRIKETHROUGH
 )
-_BLOCKS = {"Paragraph", "Item", "List", "BlockQuote", "FootnoteDefinition", "Heading", "CodeBlock"}
-_FRONT_MATTER = re.compile(
-    r"\s*+(---|\+\+\+)[ \t]*\n(?=\n*+(?:[\w\"'-]+ ?[:=]|#))((?s:.*?))\n\1[ \t]*$", re.M
-)
+_ELEMENTS = dict.fromkeys(["Paragraph", "Item", "List", "FootnoteDefinition", "CodeBlock"], "p")
+_ELEMENTS |= {"Heading": "p", "BlockQuote": "blockquote", "Strikethrough": "del"}
 # A shown field of front matter or of a code cell's options, with its continuation lines.
 _FIELD = re.compile(
-    r"^(?:#\| *)?(?:title|subtitle|description|summary|abstract|excerpt|(?:fig|tbl)-(?:cap|alt))"
+    r"^(?:#\| *)?(title|subtitle|description|summary|abstract|excerpt"
+    r"|(?:fig|tbl)-(?:(?:sub)?cap|alt))"
     r" *[:=] *[|>]?-?(.*(?:\n++(?:#\| )? +\S.*)*)",
     re.M,
 )
+_LIST_MARK = re.compile(r"^(?:#\|)? +(?:- )?", re.M)
 _YAML_COMMENT = re.compile(r"^ *#.*", re.M)
 _NO_BREAK_SPACE = re.compile(r"(?<=\S)[\xa0\u202f]")
-_TEMPLATING = re.compile(
-    r"(?P<comment>\{%-? *comment *-?%\}(?s:.*?)(?:\{%-? *endcomment *-?%\}|\Z)"
-    r"|^ {0,3}\[(?://|comment)\]: .*)"
-    r"|\{\{[<%][^{}]{0,2000}[>%]\}\}|\{%[^{}]{0,2000}%\}"  # shortcodes
-    r"|\{(?:[#.][A-Za-z]|: ?[#.a-z]|(?:width|height|style|target|(?:fig|tbl|layout)-\w{1,20})=)"
-    r"[^{}\n]{0,2000}\}"  # attributes
-    r"|^:{3,}[ \w-]*|\[-?@(?:(?!\d\.\d)[^\[\]\n%]){1,200}\](?!\()",  # fenced divs, citations
+_DIRECTIVE = re.compile(
+    r"\{(?:note|tip|warning|important|admonition|figure|(?:list-|csv-)?table|margin|attention|hint"
+    r"|caution|danger|error|seealso|sidebar|epigraph|dropdown|card|topic|prf:\w+)\}"
+)
+_DRAWS_DATA = re.compile(r"\{?(?:vega(?:[-_]?lite)?|plotly|chartjs|echarts|include|glue:\w+)\b")
+_CELL = re.compile(r"\{(?:python|r|julia|ojs|code-cell)\b")
+_SILENT_CELL = re.compile(r"(?i)\b(?:include|output|eval|results) ?[:=] ?[\"']?(?:false|f|hide)\b")
+_PRINTS = re.compile(
+    r"\b(?:print|cat|display|Markdown|kable|gt|GT|tabulate|summary)\(|\basis\b|\btbl-|\bchild ?="
+    r"|^(?:[\w.]+(?:\[.*\]|\.(?:head|describe|round|mean|to_markdown)\(.*\))?)\s*\Z",
     re.M,
 )
-_INLINE_NOTE = re.compile(r"\^\[((?:[^\[\]]|\[[^\[\]]{0,200}\]){1,2000})\]")
-_ADMONITION = re.compile(r"^(?:!!!|\?\?\?\+?|===) .*\n(?:[ \t]*\n|(?: {4}|\t).*\n?)*", re.M)
-_INDENT = re.compile(r"^(?: {4}|\t)", re.M)
-_DIRECTIVE = re.compile(r"\{(?:note|tip|warning|important|admonition|figure|table|margin)\}")
+"""Code whose output is text. Most other cells draw, or show nothing."""
 _OPTION_LINE = re.compile(r"^:(?!alt:)[\w-]+:.*", re.M)
 _TEX = re.compile(r"[\\{]")
 _SPACE = re.compile(r"(?<![,\s])\s+")
@@ -51,7 +53,7 @@ def read(text: Traced, builder: Builder) -> None:
 
 
 def without_front_matter(text: Traced, builder: Builder) -> Traced:
-    if not (found := _FRONT_MATTER.match(text.text)):
+    if not (found := generators.FRONT_MATTER.match(text.text)):
         return text
     fields = text.group(found, 2)
     for comment in _YAML_COMMENT.finditer(fields.text):
@@ -61,48 +63,17 @@ def without_front_matter(text: Traced, builder: Builder) -> Traced:
 
 
 def read_body(text: Traced, builder: Builder) -> None:
-    text = _set_tables_apart(_without_extensions(text.sub(_NO_BREAK_SPACE, " "), builder))
-    _Walk(builder).run(text)
+    builder.templates = html.TEMPLATE_VALUE
+    _Walk(builder).run(generators.as_markdown(text.sub(_NO_BREAK_SPACE, " "), builder))
     builder.block()
 
 
 def _note_fields(fields: Traced, builder: Builder) -> None:
     for found in _FIELD.finditer(fields.text):
-        builder.note(fields.group(found, 1))
-
-
-def _without_extensions(text: Traced, builder: Builder) -> Traced:
-    """Take out what site generators add to Markdown, and keep the words in it that they show."""
-
-    def templating(found: re.Match[str]) -> str:
-        if found["comment"]:
-            builder.comment(text.group(found))
-        else:
-            html.note_attributes(text.group(found), builder)
-        return ""
-
-    def as_image(found: re.Match[str]) -> Traced:
-        """An inline footnote stands beside its sentence just as an image's text does."""
-        note = bare.group(found)
-        return Traced.join([note.shown_as("!"), note[1:], note.shown_as("()")])
-
-    bare = text.sub(_TEMPLATING, templating)
-    noted = bare.sub(_INLINE_NOTE, as_image)
-    return noted.sub(_ADMONITION, lambda found: noted.group(found).sub(_INDENT, ""))
-
-
-def _set_tables_apart(text: Traced) -> Traced:
-    """Put blank lines around each pipe table, which GitHub would run on into the next line."""
-    lines = lines_of(text)
-    parts, in_table = [], False
-    for line, following in zip(lines, [*lines[1:], text[:0]], strict=False):
-        piped = "|" in line.text
-        starts = piped and not in_table and "|" in following.text and is_rule(following.text)
-        if (starts and not _INDENT.match(line.text)) or (in_table and not piped):
-            parts.append(line.shown_as("\n"))
-        in_table = starts or (in_table and piped)
-        parts.append(line)
-    return Traced.join(parts) if len(parts) > len(lines) else text
+        builder.note(
+            fields.group(found, 2).sub(_LIST_MARK, " "),
+            "heading" if found[1] == "title" else "text",
+        )
 
 
 class _Walk:
@@ -113,7 +84,7 @@ class _Walk:
         self.elements = html.Elements(builder)
         self.gathered: list[Traced] | None = None
         """The pieces of the code block, HTML block or image now open."""
-        self.fence = ""
+        self.fence = Traced.of("")
         self.images = 0
 
     def run(self, text: Traced) -> None:
@@ -133,12 +104,13 @@ class _Walk:
                 self._leaf(kind, detail, cut(span["start"], span["end"]))
 
     def _start(self, tag: str, detail: Any, cut: Any, span: dict[str, int]) -> None:
-        if tag in _BLOCKS:
-            self.elements.start("h1" if tag == "Heading" else "p")
+        if tag in _ELEMENTS:
+            self.elements.start(detail["level"].lower() if tag == "Heading" else _ELEMENTS[tag])
         if tag in ("CodeBlock", "HtmlBlock", "Image"):
             self.images += tag == "Image"
             self.gathered = self.gathered or []
-            self.fence = (_named(detail)[1] or "") if tag == "CodeBlock" else ""
+            info = (_named(detail)[1] or "") if tag == "CodeBlock" else ""
+            self.fence = _within(cut(span["start"], span["end"]), info)
         elif tag == "Table":
             self.builder.open_table()
         elif tag == "TableCell":
@@ -155,18 +127,41 @@ class _Walk:
                 self.builder.block()
             elif tag == "Image":
                 self.builder.note(content)
-            elif _DIRECTIVE.match(self.fence):
-                with self.builder.aside():
-                    read_body(content.sub(_OPTION_LINE, ""), self.builder)
-            elif self.fence.startswith("{"):
-                options = (line for line in lines_of(content) if line.text.startswith("#|"))
-                _note_fields(Traced.join(options), self.builder)
-        if tag in _BLOCKS:
-            self.elements.end("p")
+            else:
+                self._fenced(content)
+        if tag in _ELEMENTS:
+            self.elements.end(_ELEMENTS[tag])
         elif tag in ("TableHead", "TableRow"):
             self.builder.end_row(header=tag == "TableHead")
         elif tag == "Table":
             self.builder.close_table()
+
+    def _fenced(self, content: Traced) -> None:
+        """Read a fenced block that is no listing."""
+        builder, fence = self.builder, self.fence.text.strip()
+        if fence in ("math", "{math}"):
+            self._maths(content.sub(_OPTION_LINE, ""))
+        elif fence == "{=html}":
+            html.read_fragment(content, self.elements)
+        elif fence in ("{=latex}", "{=tex}"):
+            from pytest_claims.posts.readers import latex
+
+            latex.read(content, builder)
+        elif (directive := _DIRECTIVE.match(fence)) and ":file:" not in content.text:
+            if not fence.startswith("{figure}"):
+                builder.note(self.fence[directive.end() :])
+            with builder.aside():
+                read_body(content.sub(_OPTION_LINE, ""), builder)
+        elif directive or _DRAWS_DATA.match(fence):
+            builder.note(builder.unread(self.fence, GATE_THE_HTML))
+        elif fence.startswith("{"):
+            options = (line for line in lines_of(content) if line.text.startswith("#|"))
+            _note_fields(Traced.join(options), builder)
+            html.note_attributes(self.fence, builder)
+            cell = f"{fence}\n{content.text}"
+            if _CELL.match(fence) and _PRINTS.search(cell) and not _SILENT_CELL.search(cell):
+                code = Traced.join([self.fence, content], " ")
+                builder.note(builder.unread(code, GATE_THE_HTML))
 
     def _surplus(self, rest: Traced) -> None:
         """Keep the cells past the header's last, which the parser drops and some sites show."""
@@ -189,7 +184,7 @@ class _Walk:
         elif kind.endswith("Math") and not self.elements.hidden_by:
             self._maths(text)
         elif kind == "Code" and re.match(r"\{\w+\} |r ", shown):  # Quarto computes this.
-            self.elements.text(source.shown_as(UNKNOWN))
+            self.elements.text(self.builder.unread(source, GATE_THE_HTML))
         else:
             self.elements.text(text, code=kind == "Code")
 
@@ -200,6 +195,7 @@ class _Walk:
             read_maths(text, self.builder)
         else:
             self.builder.add(text.sub(_SPACE, ""))
+            self.builder.formula(in_formulas(text))
 
 
 def _named(event: Any) -> tuple[str, Any]:

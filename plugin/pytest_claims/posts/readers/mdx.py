@@ -4,6 +4,7 @@ import re
 
 from pytest_claims.posts.readers import html, jsx, markdown
 from pytest_claims.posts.readers.builder import UNKNOWN, Builder
+from pytest_claims.posts.readers.jsx_values import Names
 from pytest_claims.posts.source_map import Traced
 
 _NEXT = re.compile(
@@ -22,18 +23,18 @@ _INDENT = re.compile(r"^[ \t]+", re.M)
 
 def read(text: Traced, builder: Builder) -> None:
     text = markdown.without_front_matter(text, builder)
-    parts, done = [], 0
+    parts, done, names = [], 0, Names()
     while found := _NEXT.search(text.text, done):
         parts.append(text[done : found.start()])
         is_code = found["brace"] or found["tag"] is not None
         done = _end_of_code(text, found, builder) if is_code else found.end()
         piece = text[found.start() : done]
         if found["module"]:
-            jsx.read(piece, builder)
+            jsx.read(piece, builder, names)
         elif found["brace"]:
-            parts.append(_expression(piece, builder))
+            parts.append(_expression(piece, builder, names))
         elif found["tag"] is not None:
-            parts.append(_tag(piece, found, builder))
+            parts.append(_tag(piece, found, builder, names))
         elif not found["indent"]:  # MDX has no indented code: what is indented is prose.
             parts.append(piece.sub(_INDENT, "") if found["fence"] else piece)
     markdown.read_body(Traced.join([*parts, text[done:]]), builder)
@@ -50,22 +51,23 @@ def _end_of_code(text: Traced, opening: re.Match[str], builder: Builder) -> int:
     )
 
 
-def _expression(braces: Traced, builder: Builder) -> Traced:
+def _expression(braces: Traced, builder: Builder, names: Names) -> Traced:
     if literal := _LITERAL.fullmatch(braces.text):
         return braces.group(literal, literal.lastindex or 0)
     if re.fullmatch(r"\{#[\w-]+\}", braces.text):  # A heading's anchor.
         return braces[:0]
-    jsx.read(Traced.join([braces.shown_as("<>"), braces, braces.shown_as("</>")]), builder)
+    jsx.read(Traced.join([braces.shown_as("<>"), braces, braces.shown_as("</>")]), builder, names)
     return braces.shown_as("" if braces.text[1:].lstrip().startswith("/*") else UNKNOWN)
 
 
-def _tag(tag: Traced, found: re.Match[str], builder: Builder) -> Traced:
+def _tag(tag: Traced, found: re.Match[str], builder: Builder, names: Names) -> Traced:
     """Read a tag's attributes, and give what keeps its place in the Markdown."""
     empty = tag.text.endswith("/>")
-    if "=" in tag.text:
-        jsx.read(tag if empty else Traced.join([tag[:-1], tag[-1:].shown_as("/>")]), builder)
+    if "=" in tag.text or (empty and found["tag"] in names.imported_data):
+        closed = tag if empty else Traced.join([tag[:-1], tag[-1:].shown_as("/>")])
+        jsx.read(closed, builder, names)
     name = jsx.element_name(found["tag"])
-    if name in html.TABLE_PARTS | html.HIDDEN | {"sup", "code", "br"}:
+    if name in html.TABLE_PARTS | html.HIDDEN | {"sup", "code", "br", "del", "s"}:
         return tag.shown_as(f"<{found['closing']}{name}{'/' * empty}>")
     # The zero-width space keeps the line from starting an HTML block, which is not Markdown.
     return tag.shown_as(f"\u200b<{'p' if name in html.BLOCKS else 'span'}>")
