@@ -77,15 +77,13 @@ def test_output_turns(after, head):
 
 
 @claim("The intact model has a logit difference of {ld}", post=DRAFT, known="inconclusive")
-def test_published_clean(model, said):
-    clean = Experiment(model, IOI(n=1920), Zero()).clean
-    assert clean.logit_diff == about(said.ld, within=LOGITS)
+def test_published_clean(after, said):
+    assert after("nothing").logit_diff == about(said.ld, within=LOGITS)
 
 
 @claim("Through the {step:text} heads | {ld}", post=DRAFT, each_row=True, known="refuted")
-def test_published_knockout(model, said):
-    run = Experiment(model, IOI(n=720), Zero()).without(KNOCKOUT[said.step])
-    assert run.logit_diff == about(said.ld, within=LOGITS)
+def test_published_knockout(after, said):
+    assert after(said.step).logit_diff == about(said.ld, within=LOGITS)
 
 
 @claim("With the primary movers gone, performance drops to {share}", post=DRAFT, known="refuted")

@@ -24,7 +24,6 @@ PUBLISHED = {  # under the mean, under resampling, of random heads
 # The page used another corpus, so its figures cannot come out to the digit. Five points is half
 # the gap between its figures for gpt2 and gpt2-medium: any wider, and one would pass for the other.
 MARGIN = 0.05
-PAGE_PROBES = 3 * 28  # It averages three seeds.
 # A set of heads that recovers under half of what all the heads do is not sufficient on any reading.
 HALF = 0.5
 
@@ -43,16 +42,13 @@ def coverage(model, corpus, **options):
     return induction(model, corpus, **options).coverage(INDUCTION[model.name]).named("coverage")
 
 
-def resampled(model, corpus, **options):
-    return coverage(model, corpus, ablation=Resample("next"), **options).named("resampled coverage")
+def resampled(model, corpus):
+    return coverage(model, corpus, ablation=Resample("next")).named("resampled coverage")
 
 
 def random_coverages(model, corpus):
-    # 39 controls are the fewest that can decide, and only if none of them wins. On gpt2 about one
-    # random set in fifty does win: 79 controls are inconclusive, and 199 give exactly p = 0.025.
-    # That number was chosen after seeing the 79, so read this verdict as borderline.
-    experiment, n = induction(model, corpus), 199 if model.name == "gpt2" else 39
-    return experiment.coverages(experiment.random_circuits(like=INDUCTION[model.name], n=n))
+    experiment = induction(model, corpus)
+    return experiment.coverages(experiment.random_circuits(like=INDUCTION[model.name]))
 
 
 def top_k(model, corpus, *sizes):
@@ -151,14 +147,14 @@ def test_qwen_goes_negative(model, corpus):
 @claim("Coverage under the mean is as published", known={"gpt2": "refuted"})
 @pytest.mark.models(*INDUCTION)
 def test_published_under_mean(model, corpus):
-    measured = coverage(model, corpus, n=PAGE_PROBES)
+    measured = coverage(model, corpus)
     assert measured == about(PUBLISHED[model.name][0] / 100, within=MARGIN)
 
 
 @claim("Coverage under resampling is as published", known={"gpt2": "refuted"})
 @pytest.mark.models(*INDUCTION)
 def test_published_under_resampling(model, corpus):
-    measured = resampled(model, corpus, n=PAGE_PROBES)
+    measured = resampled(model, corpus)
     assert measured == about(PUBLISHED[model.name][1] / 100, within=MARGIN)
 
 

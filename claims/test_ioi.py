@@ -16,8 +16,6 @@ pytestmark = pytest.mark.models("gpt2")
 # Published figures come from other prompts. Between sets of prompts the logit difference moves by
 # about 0.2, so 0.3 lets an honest figure through. As a share of the whole effect that is a tenth.
 LOGITS, SHARE = 0.3, 0.1
-# To fit inside that margin, an interval needs more prompts than the default 240.
-MANY = IOI(n=1920)
 
 
 @claim("The IOI-only logit difference is negative")
@@ -28,7 +26,7 @@ def test_ioi_only(model, corpus):
 @claim("Under a corpus mean, the 26 heads are no better than 26 random ones")
 def test_no_better_than_random(model, corpus):
     ioi = Experiment(model, IOI(), Mean(corpus))
-    controls = ioi.coverages(ioi.random_circuits(like=IOI_PAGE, n=20))
+    controls = ioi.coverages(ioi.random_circuits(like=IOI_PAGE))
     assert ioi.coverage(IOI_PAGE) < average(controls) + SHARE
 
 
@@ -50,19 +48,19 @@ def test_published_floor(model, corpus):
 
 @claim("With only the page's 26 heads, the logit difference is -0.70")
 def test_published_ioi_only(model, corpus):
-    only = Experiment(model, MANY, Mean(corpus)).only(IOI_PAGE)
+    only = Experiment(model, IOI(), Mean(corpus)).only(IOI_PAGE)
     assert only.logit_diff == about(-0.70, within=LOGITS)
 
 
 @claim("GPT-2's logit difference is 3.56", known="inconclusive")
 def test_wang_logit_difference(model):
-    assert Experiment(model, MANY, TemplateMean()).clean.logit_diff == about(3.56, within=LOGITS)
+    assert Experiment(model, IOI(), TemplateMean()).clean.logit_diff == about(3.56, within=LOGITS)
 
 
 @claim("GPT-2 prefers the indirect object 99.3% of the time")
 def test_wang_accuracy(model):
     # Two points would let the error rate be nearly four times the paper's, but not more.
-    assert Experiment(model, MANY, TemplateMean()).clean.accuracy == about(0.993, within=0.02)
+    assert Experiment(model, IOI(), TemplateMean()).clean.accuracy == about(0.993, within=0.02)
 
 
 @claim("Wang's circuit keeps 87% of the logit difference")
@@ -92,7 +90,7 @@ def test_negative_movers(model, head):
 @claim("Some head of the last three layers gets in the way: corrupting it helps the model")
 def test_some_late_head_hinders(model):
     late = Circuit([(layer, head) for layer in (9, 10, 11) for head in range(12)], at="END")
-    changes = Experiment(model, IOI(n=60), Zero()).sweep(late, intervention="corrupt")
+    changes = Experiment(model, IOI(), Zero()).sweep(late, intervention="corrupt")
     assert largest(changes.values()) > LOGITS
 
 

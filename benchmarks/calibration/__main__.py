@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from benchmarks.calibration.scenarios import SIMULATED, measured
+from benchmarks.calibration.one_look import SIMULATED, measured
 from benchmarks.calibration.simulate import Cell, Rates, simulate
 from pytest_claims.errors import ClaimsError
 from pytest_claims.record.store import load

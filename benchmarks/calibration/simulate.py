@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from benchmarks.calibration.scenarios import EFFECT, Estimand, Rule
+from benchmarks.calibration.one_look import EFFECT, Estimand, Rule
 from pytest_claims import estimate
 
 

@@ -51,6 +51,11 @@ def read(path: Path) -> None:
     sys.audit(READ, path)
 
 
+def is_open() -> bool:
+    """Whether anyone will read what is written now."""
+    return bool(_open)
+
+
 def current() -> Ledger[Any]:
     return _open[-1] if _open else Ledger()
 

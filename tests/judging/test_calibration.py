@@ -1,11 +1,12 @@
 """A small, seeded `python -m benchmarks.calibration`. It finds gross faults only."""
 
 import json
+import shutil
 
 import pytest
 from scipy import stats
 
-from benchmarks.calibration.scenarios import SIMULATED, Estimand
+from benchmarks.calibration.one_look import SIMULATED, Estimand
 from benchmarks.calibration.simulate import simulate
 
 BY_NAME = {scenario.name: scenario for scenario in SIMULATED}
@@ -60,6 +61,7 @@ def test_intervals_do_not_depend_on_order_selection_or_workers(pytester):
     pytester.makepyfile(test_it=CLAIMS)
 
     def checks(*arguments):
+        shutil.rmtree(pytester.path / "reports", ignore_errors=True)
         assert pytester.runpytest_subprocess(*arguments).ret == 0
         record = json.loads((pytester.path / "reports/latest/claims.json").read_text())
         return {case["id"]: case["checks"] for case in record["claims"] if case["checks"]}

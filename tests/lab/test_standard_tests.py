@@ -56,3 +56,20 @@ def test_minimality_finds_a_needless_edge(known):
     needed = Circuit("input->logits input->1.1<v> 1.1->logits")
     assert known.minimality(needed, n=60, quantile=0.7).status == "supported"
     assert known.minimality(needed | "2.0->logits", n=60, quantile=0.7).status == "refuted"
+
+
+def test_a_circuit_that_equals_the_model_is_equivalent_on_few_prompts(known):
+    assert first(known, 28).equivalence(TRUE).status == "supported"
+
+
+@pytest.mark.parametrize("test", ["sufficiency", "partial_necessity", "minimality"])
+def test_one_prompt_decides_nothing(known, test):
+    verdict = getattr(first(known, 1), test)(TRUE, n=40)
+    assert verdict.status == "inconclusive"
+    assert "10 independent prompts" in str(verdict)
+
+
+def first(known, n):
+    task = known.task
+    few = Prompts(task.clean[:n], task.answers[:n], wrong_answers=task.wrong_answers[:n])
+    return Experiment(known.model, few, Zero())

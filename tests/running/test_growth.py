@@ -223,13 +223,26 @@ def test_a_figure_is_checked_at_the_first_size(grow, project, printed, verdict):
     assert (last_check(run)["n"], last_check(run)["value"]) == (28, pytest.approx(0.4))
 
 
-def test_a_test_that_needs_one_size_is_told_so(grow):
+def test_a_test_that_needs_one_size_keeps_it_and_is_told_so(grow):
     run = grow("""
         @claim("It is positive")
-        def test_it(): assert estimate(values(sample_size(28), 0) + np.zeros(28)) > 0
+        @pytest.mark.parametrize("mean", [0, 0.6])
+        def test_it(mean): assert estimate(values(sample_size(28), mean) + np.zeros(28)) > 0
+
+        @claim("It is small")
+        def test_plain():
+            e = estimate(values(sample_size(28), 0.2))
+            assert e.n == 28
+            assert e > 0
     """)
-    assert run.verdicts["test_it"] == "error"
-    assert "claim(grow=False)" in run.cases["test_it"]["message"]
+    assert run.verdicts == {
+        "test_it[0]": "inconclusive",
+        "test_it[0.6]": "supported",
+        "test_plain": "refuted",
+    }
+    assert "on more data the test fails (ValueError" in run.cases["test_it[0]"]["message"]
+    assert "judged at one size only" in run.cases["test_it[0.6]"]["notes"][0]
+    assert "claim(grow=False)" in run.cases["test_plain"]["message"]
 
 
 SEVERAL = """

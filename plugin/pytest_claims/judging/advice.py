@@ -20,12 +20,12 @@ def advice(doubt: Doubt, look: Look) -> str:
         else:
             sentences.append(f"it takes a fresh sample with more {doubt.noun}")
         sentences.append("adding to this one and testing again would pass false claims")
-        if look.hindrance:
-            sentences.append(f"sample_size() cannot grow the claim, as {look.hindrance}")
-        elif not look.number or any(look.room.values()):
+        if not look.hindrance and (not look.number or any(look.room.values())):
             sentences.append(
                 f"a test that takes its number of {doubt.noun} from sample_size() grows by itself"
             )
+    if look.hindrance and look.number <= 1:
+        sentences.append(f"sample_size() cannot grow the claim, as {look.hindrance}")
     return " ".join(map(_sentence, filter(None, sentences)))
 
 

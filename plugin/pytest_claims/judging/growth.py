@@ -19,6 +19,7 @@ from pytest_claims.judging.samples import CONTROLS, PROMPTS, Kind, Sample
 from pytest_claims.record.schema import LAST_LOOK
 
 FACTOR = 4
+MOST_GROWTH: int = FACTOR ** (LAST_LOOK - 1)
 LATER_SHARE = 0.04
 """The share of the first look's error rate that each later one has: 0.1% beside 2.5%."""
 # A later look is stricter, so it is worth a decided verdict's wait only with this much more data.
@@ -44,6 +45,17 @@ def sample_size(n: int, at_most: int | None = None, *, key: Hashable = None) -> 
     return looks.size_of(draw) if looks else draw.size(1)
 
 
+def sizes_from(n: int) -> list[int]:
+    """The size at each look of a draw that starts with `n`."""
+    return [n * FACTOR**step for step in range(LAST_LOOK)]
+
+
+def hold_size(key: Hashable, reason: str) -> None:
+    """Keep the draws that have this key from growing. `reason` ends "it cannot grow, as ..."."""
+    if looks := ledger.current().looks:
+        looks.held_keys[key] = reason
+
+
 @dataclass(frozen=True)
 class Draw:
     first: int
@@ -51,7 +63,7 @@ class Draw:
     key: Hashable
 
     def size(self, look: int) -> int:
-        size: int = self.first * FACTOR ** (look - 1)
+        size = sizes_from(self.first)[look - 1]
         return size if self.at_most is None else min(size, self.at_most)
 
 
@@ -79,11 +91,12 @@ class Looks:
     def __init__(self, hindrance: str = "") -> None:
         self.run = 1
         self.started = moment()
-        self._hindrance = hindrance
+        self.hindrance = hindrance
         self._stages: dict[Draw, int] = {}
         """The look whose size each draw now has."""
         self._asked: dict[Draw, int] = {}
         self._held: set[Draw] = set()
+        self.held_keys: dict[Hashable, str] = {}
         self._looks: dict[Hashable, int] = {}
         """The look of each comparison so far, by its place and its data."""
         self._places: dict[Place, int] = {}
@@ -95,12 +108,14 @@ class Looks:
         return self._asked.setdefault(draw, draw.size(self._stages.get(draw, 1)))
 
     def look_at(self, question: Question, place: Place) -> Look:
-        if self._hindrance or not question.can_grow:
-            return Look(hindrance=self._hindrance)
+        if self.hindrance or not question.can_grow:
+            return Look(hindrance=self.hindrance)
         early = {leaf.sample.identity for leaf in question.measured if leaf.made < self.started}
         drawn = self._draws_behind(question, early)
-        draws = [draw for each in drawn.values() for draw in each]
+        behind = [draw for each in drawn.values() for draw in each]
+        draws = [draw for draw in behind if draw.key not in self.held_keys]
         hindrance = "it rests on an estimate that was made before the test began" if early else ""
+        hindrance = next((self.held_keys[d.key] for d in behind if d not in draws), hindrance)
         data = tuple(leaf.fingerprint for leaf in question.measured)
         identity = (place, data, tuple(repr(each.value) for each in question.quantities))
         # The same comparison of the same numbers is no further look, whatever else has grown.
@@ -118,7 +133,8 @@ class Looks:
 
     def _reserve(self, draw: Draw) -> float:
         """By what factor it can still grow."""
-        return 1 if draw in self._held else draw.size(LAST_LOOK) / self._asked[draw]
+        held = draw in self._held or draw.key in self.held_keys
+        return 1 if held else draw.size(LAST_LOOK) / self._asked[draw]
 
     def _draws_behind(self, question: Question, early: set[Hashable]) -> dict[Kind, list[Draw]]:
         found: dict[Kind, list[Draw]] = {PROMPTS: [], CONTROLS: []}
@@ -168,6 +184,12 @@ class Looks:
             )
         return self._figures.setdefault(key, measured)
 
+    def give_up(self, hindrance: str) -> None:
+        """Go back to the first look, as a claim that cannot grow."""
+        self.run, self.hindrance = 1, hindrance
+        for state in (self._stages, self._asked, self._figures, self._figures_met):
+            state.clear()
+
     def advance(self, wants: Mapping[Hashable, Mapping[Draw, float]]) -> None:
         """Begin the next run. `wants` has, for each undecided comparison, the draws to grow and
         the least factor that could decide it."""
@@ -175,7 +197,7 @@ class Looks:
         self._grown_for.update(wants)
         factors: dict[Draw, float] = {}
         for draws in wants.values():
-            for draw in draws.keys() - self._held:
+            for draw in (each for each in draws if self._reserve(each) > 1):
                 factors[draw] = min(factors.get(draw, math.inf), draws[draw])
         for draw, factor in factors.items():
             enough = draw.size(self.run) >= factor * self._asked[draw]

@@ -20,6 +20,9 @@ from pytest_claims.regression.tolerance import (
     source_of_noise,
 )
 
+GROWS = ("task.n", "task.digest", "tokens")
+"""The fields of a protocol that a later look changes."""
+
 Cause = Literal["prompts", "tokenisation", "protocol", "weights", "arithmetic", "code", "unknown"]
 
 
@@ -87,7 +90,7 @@ def movement(
         if difference.name != "noise"
     )
     if regrown:
-        differences = {each: None for each in differences if each.name not in ("task.n", "tokens")}
+        differences = {each: None for each in differences if each.name not in GROWS}
     edited = _edited(old, new, gained=bool(matched.gained) and not regrown)
     return Movement(
         id=old.id,

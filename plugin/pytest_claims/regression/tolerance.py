@@ -17,6 +17,7 @@ a mean, so it shows a drift that no single value does. docs/regressions.md has t
 MACHINERY = ("revision", "dtype", "device", "engine", "noise")
 """The fields of a protocol that say what ran a measurement, and not what was measured."""
 FULL_PRECISION = {"float32", "float64"}
+MOST_NOISE = 0.005
 NOISE_ROOM = 10
 """A model that is measured to round worse than float32's tolerance allows gets this many times its
 noise for one value, and a fifth of that for a mean."""
@@ -116,7 +117,7 @@ class Noise:
         if tolerance is None:
             default = TOLERANCES["float32"]
             limits = min((TOLERANCES.get(dtype, default) for dtype in dtypes), default=default)
-            noise = max((float(m.protocol.get("noise") or 0) for m in measurements), default=0)
+            noise = _measured_noise(measurements)
             if dtypes <= FULL_PRECISION:
                 limits = max(limits[0], NOISE_ROOM * noise), max(limits[1], NOISE_ROOM * noise / 5)
         else:
@@ -130,6 +131,16 @@ class Noise:
     def share(self, n: int) -> float:
         """How much of one value's allowance a mean of `n` has."""
         return max(self.of_mean / self.tolerance, 1 / n)
+
+
+def _measured_noise(measurements: Sequence[Measurement]) -> float:
+    """That of the noisiest model, as its quieter run has it: dropout must not excuse itself."""
+    by_model: dict[str, float] = {}
+    for protocol in (m.protocol for m in measurements):
+        if isinstance(noise := protocol.get("noise"), float):
+            model = str(protocol.get("model"))
+            by_model[model] = min(noise, by_model.get(model, MOST_NOISE))
+    return max(by_model.values(), default=0.0)
 
 
 def typical(values: Sequence[float]) -> float:

@@ -39,8 +39,6 @@ def short(message: str) -> str:
 
 def after_growth(ending: Ending) -> Ending:
     """A failure that may be only the test's surprise at a larger sample."""
-    if ending.outcome not in ("error", "refuted"):
-        return ending
     hint = "This was a later look, on more data. If the test needs one size, use claim(grow=False)."
     return replace(ending, message=f"{ending.message}\n{hint}")
 

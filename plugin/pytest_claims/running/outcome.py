@@ -10,7 +10,7 @@ from types import FrameType
 from typing import Any
 
 from pytest_claims import ledger
-from pytest_claims.errors import ClaimsError
+from pytest_claims.errors import ClaimsError, Unavailable, Untested
 from pytest_claims.judging import Inconclusive, Verdict, picking
 from pytest_claims.judging.growth import Looks
 from pytest_claims.judging.verdicts import Wants
@@ -71,8 +71,20 @@ class Attempt:
         lists: list[list[Any]] = [self.truths, book.verdicts, book.notes, book.maps, book.scans]
         from_fixtures = [len(each) for each in lists]
 
+        def start_over() -> None:
+            picking.close_scans()
+            for each, length in zip(lists, from_fixtures, strict=True):
+                del each[length:]
+            self.fault, self._provisional = None, False
+
         def goes_on(error: BaseException | None) -> bool:
             judged = error is None or isinstance(error, AssertionError | Inconclusive)
+            if looks.run > 1 and not judged and _may_be_the_size(error):
+                cause = mishap(error, self.root).message.partition("\n")[0] if error else ""
+                looks.give_up(f"on more data the test fails ({cause:.200})")
+                start_over()
+                book.notes.append(f"The claim was judged at one size only: {looks.hindrance}.")
+                return True
             wants: Wants = {}
             for verdict in book.verdicts if judged or self._provisional else ():
                 if verdict.used and not verdict.nested:
@@ -80,10 +92,7 @@ class Attempt:
             if not wants:
                 return False
             looks.advance(wants)
-            picking.close_scans()
-            for each, length in zip(lists, from_fixtures, strict=True):
-                del each[length:]
-            self.fault, self._provisional = None, False
+            start_over()
             return True
 
         book.looks = looks
@@ -160,6 +169,11 @@ class Attempt:
 
     def _place(self, file: str | Path, line: int) -> str:
         return f"{relative(file, self.root)}:{line}"
+
+
+def _may_be_the_size(error: BaseException | None) -> bool:
+    """Whether a test may have raised it for holding an array as long as the first look's sample."""
+    return isinstance(error, Exception) and not isinstance(error, Unavailable | Untested)
 
 
 def mishap(error: BaseException, root: Path) -> Ending:

@@ -228,7 +228,7 @@ class Runner:
         for measurement, inputs in attempt.searched:
             case.measurements.append(measurement)
             samples[str(measurement.sample)] = inputs
-        if now.runs > 1 and (ending.outcome == "error" or not ending.by_finding):
+        if now.runs > 1 and ending.outcome == "refuted" and not ending.by_finding:
             ending = failure_text.after_growth(ending)
         if ending.outcome == "supported":
             ending = _with_asserts_checked(ending, item, self._root)

@@ -17,8 +17,9 @@ from pytest_claims.judging.samples import Floats
 # and further by the second number for each unit of skew towards that side.
 GUARD, GUARD_PER_SKEW = 45, 8
 # Values that pile up against a bound have a long tail on the other side. The interval allows for
-# one more prompt this many standard deviations along it, times how closely they pile up.
-LONG_TAIL = 24
+# one more prompt this many standard deviations along it, times the ratio of their spread to
+# their distance from the bound. Where that ratio is under the second number, it fades out.
+LONG_TAIL, PILED_UP = 36, 0.8
 # With this many prompts apart from a crowd of equal ones, their size is taken to be known.
 FEWEST_APART = 3
 
@@ -61,12 +62,17 @@ class Side:
         return -math.log(tail) * furthest / (self._units + 1)
 
     @cached_property
+    def _variations(self) -> Floats:
+        """Each mean's spread over its distance from the bound behind it, or 0 with no bound."""
+        spreads = np.linalg.norm(self._errors, axis=1) * math.sqrt(self._units)
+        return np.asarray(np.nan_to_num(spreads / self._distances(-1), posinf=0))
+
+    @cached_property
     def _long_tail(self) -> float:
         if not any(mean.bounds for mean in self._means):
             return 0.0
-        errors = np.linalg.norm(self._errors, axis=1)
-        variation = np.nan_to_num(errors * math.sqrt(self._units) / self._distances(-1), posinf=0)
-        piling = variation * np.minimum(variation, 1)
+        errors, variation = np.linalg.norm(self._errors, axis=1), self._variations
+        piling = variation * np.minimum(variation / PILED_UP, 1) ** 2
         # Paired means may cancel, and one that piles up may be a small part of the whole.
         error = min(self._error * piling.max(), float(np.abs(self._slopes) * errors @ piling))
         return LONG_TAIL * _one_more(error, self._units)
@@ -76,10 +82,13 @@ class Side:
         if math.isinf(reach):
             return self._at_a_ceiling(student, tail)
         if self._long_tail:
-            reach = min(reach + self._long_tail, math.hypot(reach, self._room(tail)))
+            reach = max(reach, min(student + self._long_tail, math.hypot(reach, self._room(tail))))
         if guarded and self._error:
             skew = float((self._pulls**3).sum()) / self._error**3 * math.sqrt(self._units)
-            reach = max(reach, min(guard_reach(self._error, self._units, skew), self._room(tail)))
+            # Values that range over orders of magnitude, as ranks do, can go further still.
+            further = max(float(self._variations.max()), 1) ** 2 if self._long_tail else 1
+            guard = further * guard_reach(self._error, self._units, skew)
+            reach = max(reach, min(guard, self._room(tail)))
         return reach
 
     def _at_a_ceiling(self, student: float, tail: float) -> float:
