@@ -1,67 +1,121 @@
-"""Print the calibration table of docs/verdicts.md: `python -m benchmarks.calibration`."""
+"""Print the tables of docs/calibration.md: `python -m benchmarks.calibration`."""
 
 import argparse
-import sys
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
-from benchmarks.calibration.one_look import SIMULATED, measured
-from benchmarks.calibration.simulate import Cell, Rates, simulate
-from pytest_claims.errors import ClaimsError
-from pytest_claims.record.store import load
+from benchmarks.calibration import controls, growing, one_look, real, statistics
+from benchmarks.calibration.simulate import Rates, simulate
 
-COLUMNS = (
-    "Data or claim",
-    "n",
-    "False support",
-    "False refutation",
-    "Power",
-    "t-test power",
-    "SciPy: support / refutation / power",
-    "SciPy runs",
-)
-# SciPy's time grows with n, so it gets a share of the runs: a tenth, and less past this n.
-SCIPY_SHARE, SCIPY_FULL_SIZE = 0.1, 300
+# Shares of --runs. Power is read to a point or two, and a statistic costs a thousand calls.
+FOR_POWER, FOR_STATISTICS = 0.05, 0.2
+# SciPy's time grows with n, so its share falls past this n.
+FOR_SCIPY, SCIPY_FULL_SIZE = 0.1, 300
+
+Rows = Iterator[list[str]]
+"""The header, then each row."""
 
 
-def _percentages(rates: Rates) -> list[str]:
-    return [f"{rates.false_support:.1%}", f"{rates.false_refutation:.1%}", f"{rates.power:.0%}"]
+@dataclass(frozen=True)
+class Options:
+    runs: int
+    only: str
+
+    def share(self, share: float) -> int:
+        return max(round(self.runs * share), 1)
 
 
-def _cells(cell: Cell) -> list[str]:
-    t_test = "" if cell.t_test_power is None else f"{cell.t_test_power:.0%}"
-    scipy = [" / ".join(_percentages(cell.scipy)), f"{cell.scipy.runs:,}"] if cell.scipy else []
-    return [*_percentages(cell.ours), t_test, *(scipy or ["", ""])]
+def _both(errors: growing.Errors) -> str:
+    return f"{errors.too_high:.1%} / {errors.too_low:.1%}"
+
+
+def _growing(options: Options) -> Rows:
+    sizes = growing.FIRST_SIZES
+    yield ["Data", *(f"From {n}" for n in sizes), "Found above", "Found below"]
+    for each in (*real.SIMULATED, *real.real()):
+        if options.only in each.name:
+            errors = [_both(growing.errors(each, n, options.runs)) for n in sizes]
+            powers = zip(
+                *(growing.power(each, n, options.share(FOR_POWER)) for n in sizes), strict=True
+            )
+            yield [each.name, *errors, *(f"{min(side):.0%} to {max(side):.0%}" for side in powers)]
+
+
+def _fixed(options: Options) -> Rows:
+    yield ["Metric", "28 prompts", "Without its bounds"]
+    for each in real.real():
+        if options.only in each.name:
+            both = (each, real.without_bounds(each))
+            yield [
+                each.name,
+                *(_both(growing.errors(p, 28, options.runs, grow=False)) for p in both),
+            ]
+
+
+def _beats(options: Options) -> Rows:
+    yield ["Subject", "Controls", "Grows", "Supported", "Refuted", "Runs"]
+    for each in controls.CONTESTS:
+        if options.only in each.name:
+            runs = options.share(each.share_of_runs)
+            found = controls.statuses(each, runs)
+            rates = (f"{found[status] / runs:.1%}" for status in ("supported", "refuted"))
+            yield [each.name, str(each.controls), each.grows, *rates, f"{runs:,}"]
+
+
+def _statistics(options: Options) -> Rows:
+    yield ["Statistic", *(f"{n} rows" for n in statistics.SIZES)]
+    for each in statistics.STATISTICS:
+        if options.only in each.name:
+            runs = options.share(FOR_STATISTICS)
+            yield [each.name, *(_both(statistics.errors(each, n, runs)) for n in statistics.SIZES)]
+
+
+def _percentages(rates: Rates) -> str:
+    return f"{rates.false_support:.1%} / {rates.false_refutation:.1%} / {rates.power:.0%}"
+
+
+def _one_look(options: Options) -> Rows:
+    yield ["Data or claim", "n", "Ours", "t-test's power", "SciPy", "SciPy's runs"]
+    for each in one_look.SIMULATED:
+        for n in each.sizes if options.only in each.name else ():
+            cell = simulate(
+                each, n, options.runs, options.share(FOR_SCIPY * min(1, SCIPY_FULL_SIZE / n))
+            )
+            t_test = "" if cell.t_test_power is None else f"{cell.t_test_power:.0%}"
+            scipy = [_percentages(cell.scipy), f"{cell.scipy.runs:,}"] if cell.scipy else ["", ""]
+            yield [each.name, str(n), _percentages(cell.ours), t_test, *scipy]
+
+
+TABLES: dict[str, Callable[[Options], Rows]] = {
+    "growing": _growing,
+    "fixed": _fixed,
+    "beats": _beats,
+    "statistics": _statistics,
+    "one-look": _one_look,
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.calibration", description=__doc__)
     parser.add_argument("--runs", type=int, default=10_000, help="simulations a cell")
+    parser.add_argument("--table", choices=TABLES, action="append", help="default: all of them")
     parser.add_argument("--only", default="", help="only rows whose name contains this text")
-    parser.add_argument(
-        "--record",
-        type=Path,
-        default=Path("reports/baseline"),
-        help="the report folder that holds real GPT-2 values (default: %(default)s)",
-    )
-    options = parser.parse_args()
-    if options.runs < 10:
+    arguments = parser.parse_args()
+    if arguments.runs < 10:
         parser.error("--runs must be at least 10")
-    try:
-        real = list(measured(load(options.record)))
-    except ClaimsError as error:
-        real = []
-        print(f"No rows of real GPT-2 values: {error}", file=sys.stderr)
-    scenarios = [each for each in (*SIMULATED, *real) if options.only in each.name]
-    if not scenarios:
-        parser.error(f"no row's name contains {options.only!r}")
 
-    print("|", " | ".join(COLUMNS), "|")
-    print("|---" + "|--:" * (len(COLUMNS) - 1) + "|")
-    for scenario in scenarios:
-        for n in scenario.sizes:
-            scipy_runs = round(options.runs * SCIPY_SHARE * min(1, SCIPY_FULL_SIZE / n))
-            cell = simulate(scenario, n, options.runs, scipy_runs)
-            print(f"| {scenario.name} | {n} |", " | ".join(_cells(cell)), "|", flush=True)
+    printed = 0
+    for name in arguments.table or TABLES:
+        rows = TABLES[name](Options(arguments.runs, arguments.only))
+        header = next(rows)
+        for number, row in enumerate(rows):
+            if not number:
+                print(f"\n## {name}\n\n|", " | ".join(header), "|")
+                print("|---" + "|--:" * (len(header) - 1) + "|")
+            print("|", " | ".join(row), "|", flush=True)
+            printed += 1
+    if not printed:
+        parser.error(f"no row's name contains {arguments.only!r}")
 
 
 if __name__ == "__main__":

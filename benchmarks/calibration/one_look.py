@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,18 +11,17 @@ from numpy.random import Generator
 from scipy.special import ndtri
 
 from pytest_claims import (
+    Estimate,
     Verdict,
     about,
     at_least,
     average,
-    beats,
     combine,
     decreasing,
     estimate,
     largest,
 )
 from pytest_claims.judging import independent
-from pytest_claims.record.schema import Record
 
 SIZES = (10, 28, 100, 1000)
 # A one-sided z-test at 2.5% finds an effect of this many standard errors 80% of the time.
@@ -140,17 +139,13 @@ def _about(rng: Generator, n: int, mean: float) -> Verdict:
     return _estimates(rng, n, [mean])[0] == about(0, within=4 / math.sqrt(n))
 
 
-def _beats(rng: Generator, n: int, effect: float | None) -> Verdict:
-    """`n` is the number of controls. With no `effect`, the circuit is drawn as one more."""
-    effects = rng.normal(size=n + 1)
-    effects[0] = effects[0] if effect is None else effect
-    prompts = rng.normal(size=28)
-    circuit, *controls = (estimate(each + prompts, "prompts") for each in effects)
-    return beats(circuit, controls)
-
-
 def _decreasing(rng: Generator, n: int, means: Sequence[float]) -> Verdict:
     return decreasing(_estimates(rng, n, means))
+
+
+def _picked(rng: Generator, n: int, means: Sequence[float]) -> Verdict:
+    best: Estimate = max(_estimates(rng, n, means), key=lambda e: e.value)
+    return best > 0
 
 
 def _at_least(k: int) -> Callable[[Generator, int, Sequence[float]], Verdict]:
@@ -210,6 +205,12 @@ SIMULATED: list[Estimand | Rule] = [
         (28,),
         operator.truediv,
     ),
+    Estimand(
+        "0/1 differences, as one array",
+        lambda rng, n: rng.choice([-1, 0, 1], n, p=[0.03, 0.9, 0.07]),
+        0.04,
+        (28, 100),
+    ),
     Estimand("coverage", _losses, 0.2, (10, 28, 100), _coverage),
     Estimand(
         "ratio, denominator near zero",
@@ -223,38 +224,16 @@ SIMULATED: list[Estimand | Rule] = [
     Estimand("0/1 in clusters of 10", _clustered_outcomes, 0.9, (100,), clusters=_even),
     _average("`average` of 3", 3, _normal),
     _average("`average` of 4, skewed", 4, _skewed),
+    Estimand("`average` of plain numbers", _normal, 0, (3, 9), lambda e: average(e.values), _only),
     _average("`average` of 12", 12, _normal),
     Estimand("`abs`, true value 0", _normal, 0, ours=abs),
     _largest("`largest` of 6 equals", [0] * 6, lambda *each: largest(each)),
     _largest("`largest` of 6, one ahead", [1] + [0] * 5, lambda *each: largest(each)),
     _largest("`combine`, at a kink", [0, 0], lambda *each: combine(lambda a, b: max(a, b), *each)),
     Rule("`about`", _about, false=4 + _TINY, true=4, clear=0, sizes=(10, 28)),
-    Rule("`beats` (n controls)", _beats, false=None, true=ndtri(0.975), clear=3, sizes=(39,)),
     Rule("`decreasing`, 3 steps", _decreasing, [9, 0, 0], [2 * _TINY, _TINY, 0], [9, 4.5, 0]),
     Rule("`at_least` 1 of 4", _at_least(1), [0] * 4, [_TINY, -9, -9, -9], [3.5, 0, 0, 0]),
     Rule("`at_least` 3 of 4", _at_least(3), [9, 9, 0, 0], [_TINY] * 3 + [-9], [4, 4, 4, 0]),
-    Rule("`independent`, within 0.35", _independent, false=0.35, true=0, clear=0, sizes=(100,)),
+    Rule("`independent`, within 0.35", _independent, 0.35, 0.35, clear=0, sizes=(100,)),
+    Rule("the best of 20, picked by `.value`", _picked, [0] * 20, [_TINY] * 20, [5] + [0] * 19),
 ]
-
-
-def _drawn_from(population: Any) -> Draw:
-    return lambda rng, n: rng.choice(population, n)
-
-
-def measured(record: Record) -> Iterator[Estimand]:
-    """Draws from real per-prompt values: each metric's longest measurement is the population."""
-    longest: dict[str, list[float]] = {}
-    for case in record.claims:
-        for each in case.measurements:
-            if each.protocol.get("model") in ("gpt2", "openai-community/gpt2"):
-                metric = str(each.protocol.get("metric", each.name)).partition(" of ")[0]
-                longest[metric] = max(longest.get(metric, []), each.values, key=len)
-    for metric, values in sorted(longest.items()):
-        if (distinct := len(set(values))) > 1:
-            yield Estimand(
-                f"GPT-2 {metric} ({len(values)} prompts)",
-                _drawn_from(np.array(values)),
-                float(np.mean(values)),
-                (28,),
-                t_test=distinct > 2,
-            )

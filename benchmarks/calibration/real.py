@@ -3,16 +3,15 @@
 import json
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
 
 from pytest_claims.judging.samples import Floats
-from pytest_claims.record.schema import Record
 
-PER_TOKEN = Path(__file__).with_name("per_token.json")
+VALUES = Path(__file__).with_name("real.json")
 UNBOUNDED = (-math.inf, math.inf)
 BOUNDS = {
     "accuracy": (0, 1),
@@ -27,8 +26,6 @@ BOUNDS = {
     "direct": UNBOUNDED,
 }
 """What claimlab declares for each metric, by the first word of its name."""
-ALSO = ("kl, per token without 7.10", "kl, per token without 9.9")
-"""Less skewed than the worst, and as hard in other ways."""
 
 
 @dataclass(frozen=True)
@@ -60,25 +57,19 @@ def _of(name: str, values: Floats, bounds: tuple[float, float]) -> Population:
     return Population(name, draw, float(values.mean()), float(values.std()), bounds)
 
 
-def _skew(values: Floats) -> float:
+def without_bounds(population: Population) -> Population:
+    return replace(population, bounds=None)
+
+
+def skew(values: Floats) -> float:
     return abs(float(((values - values.mean()) ** 3).mean() / values.std() ** 3))
 
 
-def real(record: Record | None) -> Iterator[Population]:
-    """For each of our metrics, the most skewed measurement in the record or in per_token.json."""
-    found = list(json.loads(PER_TOKEN.read_text()).items())
-    for case in record.claims if record else ():
-        found += [
-            (each.name, each.values)
-            for each in case.measurements
-            if each.protocol.get("model") in ("gpt2", "openai-community/gpt2") and not case.search
-        ]
-    for metric, bounds in BOUNDS.items():
-        own = [
-            (name, np.array(values, dtype=float))
-            for name, values in found
-            if name.replace(",", " ").split()[0] == metric and len(set(values)) > 1
-        ]
-        own.sort(key=lambda each: -_skew(each[1]))
-        for name, values in own[:1] + [each for each in own[1:] if each[0] in ALSO]:
-            yield _of(f"{name} (skew {_skew(values):.1f})", values, bounds)
+def metric_of(name: str) -> str:
+    return name.replace(",", " ").split()[0]
+
+
+def real() -> Iterator[Population]:
+    for name, listed in json.loads(VALUES.read_text()).items():
+        values = np.array(listed, dtype=float)
+        yield _of(f"{name} (skew {skew(values):.1f})", values, BOUNDS[metric_of(name)])

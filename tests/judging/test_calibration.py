@@ -1,4 +1,4 @@
-"""A small, seeded `python -m benchmarks.calibration`. It finds gross faults only."""
+"""A small, seeded `python -m benchmarks.calibration`."""
 
 import json
 import shutil
@@ -6,8 +6,11 @@ import shutil
 import pytest
 from scipy import stats
 
+from benchmarks.calibration import controls, growing, real, statistics
 from benchmarks.calibration.one_look import SIMULATED, Estimand
 from benchmarks.calibration.simulate import simulate
+from pytest_claims.judging import growth
+from pytest_claims.judging.intervals import unseen
 
 BY_NAME = {scenario.name: scenario for scenario in SIMULATED}
 
@@ -17,8 +20,56 @@ def most(promised, runs):
     return stats.binom.ppf(0.999, runs, promised) / runs
 
 
-@pytest.mark.parametrize("name", [name for name in BY_NAME if "skewed (" not in name])
-def test_boundary_claims_are_rarely_decided(name):
+RUNS, LIMIT = 800, 0.05
+KL = next(each for each in real.real() if "7.10" in each.name)
+NORMAL, _, LOG_NORMAL, SHARE = real.SIMULATED
+
+
+def test_the_limit_tells_seven_percent_from_what_is_promised():
+    assert stats.binom.sf(LIMIT * RUNS, RUNS, 0.07) > 0.98
+    assert stats.binom.sf(LIMIT * RUNS, RUNS, 0.035) < 0.02
+
+
+@pytest.mark.parametrize(
+    ("population", "first"), [(NORMAL, 1000), (LOG_NORMAL, 28), (SHARE, 60), (KL, 28)]
+)
+def test_a_growing_claim_is_rarely_wrong(population, first):
+    assert growing.errors(population, first, RUNS).worst <= LIMIT
+
+
+def test_a_metric_that_cannot_grow_is_rarely_wrong():
+    # The promise here is 5%, so it takes more runs to tell that from 7%.
+    assert growing.errors(KL, 28, 3000, grow=False).worst <= 0.058
+    assert growing.errors(real.without_bounds(KL), 28, RUNS, grow=False).worst > 0.058
+
+
+def test_the_limit_catches_later_looks_at_the_first_ones_level(monkeypatch):
+    monkeypatch.setattr(growth, "LATER_SHARE", 1)
+    assert growing.errors(NORMAL, 1000, RUNS).worst > LIMIT
+
+
+def test_the_limit_catches_a_missing_guard(monkeypatch):
+    monkeypatch.setattr(unseen, "guard_reach", lambda *arguments: 0)
+    assert growing.errors(real.without_bounds(KL), 28, RUNS // 2).worst > LIMIT
+
+
+def test_growing_finds_an_effect_that_one_look_misses():
+    assert min(growing.power(NORMAL, 28, 100)) >= 0.9
+
+
+@pytest.mark.parametrize("name", ["boundary, measured", "3 times as noisy"])
+def test_beats_is_rarely_wrong(name):
+    found = controls.statuses(next(c for c in controls.CONTESTS if name in c.name), RUNS)
+    assert max(found["supported"], found["refuted"]) <= LIMIT * RUNS
+
+
+def test_a_quantile_is_rarely_wrong():
+    (case,) = (each for each in statistics.STATISTICS if "90th" in each.name)
+    assert statistics.errors(case, 30, RUNS).worst <= LIMIT
+
+
+@pytest.mark.parametrize("name", [name for name in BY_NAME if "skewed" not in name])
+def test_no_kind_of_claim_is_grossly_wrong(name):
     scenario = BY_NAME[name]
     runs = 120 if isinstance(scenario, Estimand) else 50
     rates = simulate(scenario, scenario.sizes[0], runs).ours

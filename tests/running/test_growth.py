@@ -195,6 +195,20 @@ def test_beats_grows_whichever_limits_it(grow, subject, better, prompts, control
     assert run.sizes == {"prompts": prompts, "controls": controls}
 
 
+def test_39_fixed_controls_are_enough_at_a_later_look_too(grow):
+    run = grow("""
+        @claim("It beats random ones")
+        def test_it():
+            n = size("prompts", 28)
+            assert beats(estimate(values(n, 1)), [estimate(values(n, 0)) for _ in range(39)])
+
+        @claim("It beats five, which more prompts cannot show")
+        def test_few(): assert beats(estimate(values(size("few", 28), 1)), [0] * 5)
+    """)
+    assert run.verdicts == {"test_it": "supported", "test_few": "inconclusive"}
+    assert run.sizes == {"prompts": [28, 112], "few": [28]}
+
+
 def test_an_average_grows_its_members_and_not_their_prompts(grow):
     run = grow("""
         @claim("Controls are positive on average")

@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
@@ -116,12 +116,13 @@ class _Gap(Question):
     def interval(self, level: Level) -> Interval:
         return interval(self.gap.node, level)
 
-    def needs(self, level: Level, then: Level) -> Mapping[Kind, float]:
-        bounds = self.interval(level)
+    def needs(self, level: Level, later: float, growable: Set[Kind]) -> Mapping[Kind, float]:
+        unguarded = Level(level.tail)
+        bounds = self.interval(unguarded if self.decide(unguarded) == "inconclusive" else level)
         factor = bounds.shortfall
         if bounds.rate == 1 and not bounds.obstacle:
             # A perfect score cannot get better, so the size at which it would be enough is known.
-            factor = growth_needed(self.gap.value, self.interval(then), self.edges)
+            factor = growth_needed(self.gap.value, self.interval(Level(later)), self.edges)
         return dict.fromkeys(bounds.limits, factor)
 
     def doubt(self, level: Level) -> Doubt:

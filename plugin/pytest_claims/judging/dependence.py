@@ -1,7 +1,7 @@
 """Whether two per-prompt numbers are independent, by HSIC (Gretton et al. 2007) on their ranks."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 
 import numpy as np
 from scipy.special import stdtrit
@@ -102,7 +102,7 @@ class _Independence(Question):
         bounds, margin = self._interval(level.tail), self.margin.value
         return status_of(supported=bounds.high < margin, refuted=bounds.low > margin)
 
-    def needs(self, level: Level, then: Level) -> Mapping[Kind, float]:
+    def needs(self, level: Level, later: float, growable: Set[Kind]) -> Mapping[Kind, float]:
         bounds = self._interval(level.tail)
         return dict.fromkeys(bounds.limits, bounds.shortfall)
 

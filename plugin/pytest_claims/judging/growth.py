@@ -79,6 +79,7 @@ class Look:
     hindrance: str = ""
     """Why it cannot grow, where that is not for want of `sample_size`."""
     identity: Hashable = None
+    unchanged: frozenset[Kind] = frozenset()
 
     @property
     def share(self) -> float:
@@ -100,6 +101,7 @@ class Looks:
         self._looks: dict[Hashable, int] = {}
         """The look of each comparison so far, by its place and its data."""
         self._places: dict[Place, int] = {}
+        self._at_first: set[Hashable] = set()
         self._grown_for: set[Hashable] = set()
         self._figures: dict[Hashable, Quantity] = {}
         self._figures_met: Counter[Hashable] = Counter()
@@ -123,13 +125,20 @@ class Looks:
         if self._places.setdefault(place, self.run) < self.run:
             number = max(number, self.run)
         number = self._looks.setdefault(identity, number)
+        marks: dict[Kind, Hashable] = {
+            PROMPTS: (place, data[:1]),
+            CONTROLS: (place, frozenset(question.controls)),
+        }
+        if number == 1:
+            self._at_first.update(marks.values())
+        unchanged = frozenset(k for k in marks if number > 1 and marks[k] in self._at_first)
         if identity in self._grown_for or not draws:
-            return Look(number if number > 1 else 0, hindrance=hindrance)
+            return Look(number if number > 1 else 0, hindrance=hindrance, unchanged=unchanged)
         room: dict[Kind, list[Draw]] = {}
         if self.run < LAST_LOOK:
             room = {kind: [d for d in each if self._reserve(d) > 1] for kind, each in drawn.items()}
         guard = (k for k, each in room.items() for d in each if self._reserve(d) >= WORTH_WAITING)
-        return Look(number, room, frozenset(guard), hindrance, identity)
+        return Look(number, room, frozenset(guard), hindrance, identity, unchanged)
 
     def _reserve(self, draw: Draw) -> float:
         """By what factor it can still grow."""

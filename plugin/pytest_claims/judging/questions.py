@@ -1,7 +1,7 @@
 """What a verdict answers. A question can be asked again at any level."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -46,8 +46,8 @@ class Question(ABC):
     def doubt(self, level: Level) -> Doubt | None:
         return None
 
-    def needs(self, level: Level, then: Level) -> Mapping[Kind, float]:
-        """What limits it, and by what factor that must grow for a look at `then` to have a hope."""
+    def needs(self, level: Level, later: float, growable: Set[Kind]) -> Mapping[Kind, float]:
+        """What limits it, and by what factor that must grow to have a hope at the tail `later`."""
         return {}
 
     @cached_property

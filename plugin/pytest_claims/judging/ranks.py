@@ -1,7 +1,8 @@
 """`beats`: whether an estimate is higher than most random controls."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import replace
 from functools import cache, cached_property
 from numbers import Real
 
@@ -9,8 +10,8 @@ from pytest_claims.errors import ClaimsError
 from pytest_claims.judging.advice import rounded_up
 from pytest_claims.judging.comparisons import figure_uses
 from pytest_claims.judging.expression import difference
-from pytest_claims.judging.growth import FACTOR
-from pytest_claims.judging.intervals import Level, clopper_pearson, interval, obstacle
+from pytest_claims.judging.growth import FACTOR, LATER_SHARE
+from pytest_claims.judging.intervals import Interval, Level, clopper_pearson, interval, obstacle
 from pytest_claims.judging.leaves import Node
 from pytest_claims.judging.quantities import Quantity, finite, quantities_of, quantity_of, sizes
 from pytest_claims.judging.questions import Doubt, Question, status_of
@@ -41,6 +42,12 @@ def _fewest_to_show(share: float, n: int, tail: float) -> int:
     return next((k for k in counts if clopper_pearson(k, n, tail)[0] > share), n + 1)
 
 
+def _tail(level: Level, kind: Kind) -> float:
+    """The controls' draw and the prompts' are tested apart, so one that has not grown since the
+    first look has been tested only once, and keeps that look's level."""
+    return level.tail / LATER_SHARE if kind in level.unchanged else level.tail
+
+
 class Beats(Question):
     def __init__(self, subject: Quantity, rivals: Sequence[Quantity], quantile: float) -> None:
         self.subject, self.rivals, self.quantile = subject, rivals, quantile
@@ -64,10 +71,13 @@ class Beats(Question):
         lower = set(self._lower)
         return sorted((r for r in self.rivals if r not in lower), key=lambda rival: rival.value)
 
-    def _is_shown(self, rival: Quantity, level: Level, *, lower: bool) -> bool:
+    def _gap(self, rival: Quantity, level: Level) -> Interval:
         if rival not in self._gaps:
             self._gaps[rival] = difference(self.subject.node, rival.node)
-        bounds = interval(self._gaps[rival], level)
+        return interval(self._gaps[rival], Level(_tail(level, PROMPTS), level.guard))
+
+    def _is_shown(self, rival: Quantity, level: Level, *, lower: bool) -> bool:
+        bounds = self._gap(rival, level)
         # A tie that is certain counts for the control.
         return bounds.low > 0 if lower else bounds.high <= 0 or bounds.low == bounds.high
 
@@ -82,7 +92,7 @@ class Beats(Question):
         """Stops as soon as it can, since each control costs an interval."""
         rivals = self._lower if lower else self._others
         share = self.quantile if lower else 1 - self.quantile
-        missing = _fewest_to_show(share, self.n, level.tail)
+        missing = _fewest_to_show(share, self.n, _tail(level, CONTROLS))
         spare = len(rivals) - missing
         for rival in rivals:
             if spare < 0 or not missing:
@@ -107,27 +117,39 @@ class Beats(Question):
         low, high = self._share(won, lost, n, tail)
         return status_of(supported=low > self.quantile, refuted=high < self.quantile)
 
-    def needs(self, level: Level, then: Level) -> Mapping[Kind, float]:
+    def needs(self, level: Level, later: float, growable: Set[Kind]) -> Mapping[Kind, float]:
         if blocked := obstacle(self.subject.node, level.tail):
             return dict.fromkeys(blocked.limits, blocked.shortfall)
-        measured = len(self._lower), len(self._others)
-        if self._status(*measured, self.n, then.tail) != "inconclusive":
-            return {PROMPTS: 1}
+        tail, measured = _tail(level, CONTROLS), (len(self._lower), len(self._others))
+        if self._status(*measured, self.n, tail) != "inconclusive" and PROMPTS in growable:
+            if CONTROLS not in growable:
+                return {PROMPTS: 1}
+            if self._status(*self._in_reach(level), self.n, tail) != "inconclusive":
+                return {PROMPTS: 1}
         needs: dict[Kind, float] = {CONTROLS: 1}
         if len(self._lower) > self.quantile * self.n:
-            needs[CONTROLS] = math.log(then.tail) / math.log(self.quantile) / self.n
-        won, lost = self._shown(level)
-        if self._status(won, lost, FACTOR * self.n, then.tail) == "inconclusive":
-            low, high = self._share(*measured, FACTOR * self.n, then.tail)
-            if (self.n - won - lost) / self.n > (high - low) / 2:
+            needs[CONTROLS] = math.log(later) / math.log(self.quantile) / self.n
+        if PROMPTS in growable and CONTROLS in growable:
+            won, lost = self._shown(level)
+            low, high = self._share(*measured, FACTOR * self.n, later)
+            many_unclear = (self.n - won - lost) / self.n > (high - low) / 2
+            if many_unclear and self._status(won, lost, FACTOR * self.n, later) == "inconclusive":
                 needs[PROMPTS] = 1
         return needs
+
+    def _in_reach(self, level: Level) -> tuple[int, int]:
+        """As `_shown`, had each interval half its width."""
+        value, plain = self.subject.value, replace(level, guard=frozenset())
+        return (
+            sum(self._gap(rival, plain).low + value - rival.value > 0 for rival in self._lower),
+            sum(self._gap(rival, plain).high + value - rival.value <= 0 for rival in self._others),
+        )
 
     def doubt(self, level: Level) -> Doubt:
         if blocked := obstacle(self.subject.node, level.tail):
             return Doubt(blocked.obstacle, noun=blocked.noun)
         won, lost = self._shown(level)
-        low, high = self._share(won, lost, self.n, level.tail)
+        low, high = self._share(won, lost, self.n, _tail(level, CONTROLS))
         closeness = f"it beats between {low:.1%} and {high:.1%} of such controls"
         n = self.n
         while n < MOST_CONTROLS_ADVISED:
@@ -140,17 +162,20 @@ class Beats(Question):
         return Doubt("the share that it beats lies on the quantile", closeness, noun="")
 
     def describe(self, status: Status, level: Level) -> Check:
-        point = self.subject.point(level.tail)
+        shown, tail = replace(level, tail=_tail(level, PROMPTS)), _tail(level, CONTROLS)
+        point = self.subject.point(shown.tail)
         won, lost = self._shown(level)
-        low, high = self._share(won, lost, self.n, level.tail)
+        low, high = self._share(won, lost, self.n, tail)
         values = [rival.value for rival in self.rivals if math.isfinite(rival.value)]
+        counts = f"it beats {won:,} of {self.n:,}"
+        if unclear := self.n - won - lost:
+            counts += f" and cannot be told from {unclear:,}"
         return Check(
             verdict=status,
             kind="beats",
-            text=f"{self.subject.shown(level.tail)} is higher than {100 * self.quantile:.10g}% of "
-            f"random controls: it beats {won} of {self.n} and not {lost}, with "
-            f"{self.n - won - lost} unclear, a share in [{low:.3f}, {high:.3f}] "
-            f"({sizes(level, self.subject)})",
+            text=f"{self.subject.shown(shown.tail)} is higher than {100 * self.quantile:.10g}% of "
+            f"random controls: {counts}, so at {100 * (1 - 2 * tail):.6g}% its share is in "
+            f"[{low:.3f}, {high:.3f}] ({sizes(shown, self.subject)})",
             value=point.value,
             low=point.low,
             high=point.high,

@@ -63,7 +63,7 @@ class Verdict:
             remarks.append(f"look {self.look.number} of {LAST_LOOK}")
         tail = level.tail * self.look.share / self.chances
         guard = level.guard if self.parts else level.guard & self.look.guard
-        return Level(tail, guard, ", ".join(remarks))
+        return Level(tail, guard, ", ".join(remarks), self.look.unchanged)
 
     def decide(self, level: Level) -> Status:
         """The status at another level, as combiners need to correct for many tests."""
@@ -96,13 +96,14 @@ class Verdict:
     def wants(self, level: Level | None = None) -> Wants:
         """What must grow before it can stand. A decided verdict too must first pass the guard."""
         level = level or self._guarded
-        if not any(self.look.room.values()) or self.decide(level) != "inconclusive":
+        room = {kind: draws for kind, draws in self.look.room.items() if draws}
+        if not room:
             return {}
-        own, room = self.own(level), self.look.room
-        needs = self.question.needs(own, Level(level.tail * LATER_SHARE / self.chances))
+        if all(self.decide(each) != "inconclusive" for each in (Level(level.tail), level)):
+            return {}
+        later_tail = level.tail * LATER_SHARE / self.chances
+        needs = self.question.needs(self.own(level), later_tail, room.keys())
         draws = {draw: factor for kind, factor in needs.items() for draw in room.get(kind, ())}
-        if not draws and self.decide(Level(level.tail)) != "inconclusive":
-            draws = {draw: 1.0 for kind in own.guard for draw in room[kind]}
         return {self.look.identity: draws} if draws else {}
 
     def __bool__(self) -> bool:

@@ -21,9 +21,11 @@ class Level:
     """What can still grow, and so is also suspected of hiding one extreme value."""
     remark: str = field(default="", compare=False)
     """Why the level is what it is, for the verdict's text."""
+    unchanged: frozenset[Kind] = field(default=frozenset(), compare=False)
+    """At a later look, what is still as it was at the first."""
 
     def __truediv__(self, chances: float) -> "Level":
-        return Level(self.tail / chances, self.guard, self.remark)
+        return Level(self.tail / chances, self.guard, self.remark, self.unchanged)
 
 
 @dataclass(frozen=True)

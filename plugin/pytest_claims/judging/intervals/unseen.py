@@ -19,7 +19,7 @@ GUARD, GUARD_PER_SKEW = 45, 8
 # Values that pile up against a bound have a long tail on the other side. The interval allows for
 # one more prompt this many standard deviations along it, times the ratio of their spread to
 # their distance from the bound. Where that ratio is under the second number, it fades out.
-LONG_TAIL, PILED_UP = 36, 0.8
+LONG_TAIL, PILED_UP = 45, 0.8
 # With this many prompts apart from a crowd of equal ones, their size is taken to be known.
 FEWEST_APART = 3
 
@@ -86,7 +86,9 @@ class Side:
         if guarded and self._error:
             skew = float((self._pulls**3).sum()) / self._error**3 * math.sqrt(self._units)
             # Values that range over orders of magnitude, as ranks do, can go further still.
-            further = max(float(self._variations.max()), 1) ** 2 if self._long_tail else 1
+            further = (
+                max(float(self._variations.max()) / PILED_UP, 1) ** 2 if self._long_tail else 1
+            )
             guard = further * guard_reach(self._error, self._units, skew)
             reach = max(reach, min(guard, self._room(tail)))
         return reach
