@@ -36,7 +36,7 @@ _OPTIONS = {
 def tiny_model(architecture="gpt2", *, vocab_size=64, seed=0, **options):
     """Every weight is far from its usual start, so that each head, bias and norm gain matters."""
     config = transformers.AutoConfig.for_model(
-        architecture, vocab_size=vocab_size, **_SHAPE | _OPTIONS[architecture] | options
+        architecture, vocab_size=vocab_size, **_SHAPE | _OPTIONS.get(architecture, {}) | options
     )
     model = transformers.AutoModelForCausalLM.from_config(config, attn_implementation="eager")
     generator = torch.Generator().manual_seed(seed)

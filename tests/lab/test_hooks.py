@@ -1,0 +1,148 @@
+"""`with_hooks` does what it seems to, or is refused."""
+
+import numpy as np
+import pytest
+import torch
+
+from claimlab import Experiment, Resample
+from pytest_claims.errors import ClaimsError
+from tests.lab import architectures, plain
+from tests.lab.plain import close
+from tests.lab.test_ablations import build
+from tests.lab.test_edits import task
+
+PUSH = torch.linspace(-1, 1, 32)
+STREAM, Z = "blocks.1.hook_resid_pre", "blocks.1.attn.hook_z"
+
+
+def experiment(prompts=None, module=None):
+    model = plain.wrapped(module) if module else build("gpt2", "auto")[1]
+    return Experiment(model, prompts or plain.task(), Resample("corrupt"))
+
+
+def test_hooks_chain_onto_any_run_in_the_order_written():
+    corrupted = experiment().corrupted.without("0.1")
+    for point in (STREAM, "blocks.0.hook_resid_post"):
+        push = [(point, lambda x, hook: x + PUSH)]
+        close(
+            corrupted.scale("resid1", 2).with_hooks(push).nll,
+            corrupted.scale("resid1", 2).add("resid1", PUSH).nll.values,
+        )
+        close(
+            corrupted.with_hooks(push).scale("resid1", 2).nll,
+            corrupted.add("resid1", PUSH).scale("resid1", 2).nll.values,
+        )
+    assert (
+        corrupted.with_hooks(push, name="steered").nll.name
+        == "nll, corrupted, without 0.1, steered"
+    )
+
+
+@pytest.mark.parametrize("bos", [False, True])
+def test_hooks_see_prompts_and_their_positions_when_answers_have_several_tokens(bos):
+    each = torch.stack([PUSH, -PUSH])
+
+    def push(x, hook):
+        for name in ("WHO", "END"):
+            x[range(len(x)), hook.ctx["positions"][name]] += each[hook.ctx["rows"]]
+
+    long = experiment(task(bos))
+    close(
+        long.with_hooks([(STREAM, push)]).logit_diff,
+        long.add("resid1@WHO resid1@END", each).logit_diff.values,
+    )
+    close(
+        long.with_hooks([(Z, lambda z, hook: z / 2)]).nll,
+        long.scale("1.0 1.1 1.2 1.3", 0.5).nll.values,
+    )
+
+
+def test_a_hook_on_the_last_token_is_refused_when_that_is_in_the_answer():
+    def double(z, hook):
+        z[:, -1, 2] *= 2
+
+    close(experiment().with_hooks([(Z, double)]).nll, experiment().scale("1.2@END", 2).nll.values)
+    with pytest.raises(ClaimsError, match=r"Position -1 is then in the answer"):
+        _ = experiment(task()).with_hooks([(Z, double)]).nll
+
+
+class Steer(torch.nn.Module):
+    def __init__(self, scale):
+        super().__init__()
+        self.scale = scale
+
+    def forward(self, x, hook):
+        return x + self.scale * PUSH
+
+
+@pytest.mark.parametrize("kind", ["modules", "late closures"])
+def test_hooks_that_look_alike_keep_their_own_values(kind):
+    ioi, runs = experiment(), []
+    for k in (-1, 1, 2):
+        runs.append(
+            ioi.with_hooks(
+                [(STREAM, Steer(k) if kind == "modules" else lambda x, hook: x + k * PUSH)]
+            )
+        )  # noqa: B023
+    for k, found in zip((-1, 1, 2), ioi.measure(runs), strict=True):
+        close(found, ioi.add("resid1", PUSH, k).logit_diff.values)
+
+
+def test_a_hook_whose_tensor_has_changed_is_refused():
+    vector = PUSH.clone()
+    run = experiment().with_hooks([(STREAM, lambda x, hook: x + vector)])
+    vector *= 2
+    with pytest.raises(ClaimsError, match="vector"):
+        _ = run.nll
+
+
+def test_a_random_hook_gives_one_result_a_run():
+    noisy = [(STREAM, lambda x, hook: x + torch.randn_like(x) + np.random.rand(32).astype("f"))]
+    run, other = (experiment().with_hooks(noisy) for _ in range(2))
+    first = run.logit_diff.values
+    assert run.logit_diff.values.tolist() == first.tolist()
+    close(first, [plain.difference(logits[None], i) for i, logits in enumerate(run.logits())])
+    assert np.abs(other.logit_diff.values - first).max() > 0.01
+
+
+def test_a_hook_with_a_generator_of_its_own_cannot_give_a_second_result():
+    generator = torch.Generator().manual_seed(0)
+    run = experiment().with_hooks(
+        [(STREAM, lambda x, hook: x + torch.randn(x.shape, generator=generator))]
+    )
+    assert run.logit_diff.value == run.logit_diff.value
+    with pytest.raises(ClaimsError, match="did something else"):
+        run.logits()
+
+
+@pytest.mark.parametrize(
+    "point", ["blocks.1.hook_resid_mid", lambda name: name.endswith("1.hook_resid_mid")]
+)
+def test_a_change_between_attention_and_the_mlp_reaches_the_stream(point):
+    module = plain.network()
+    found = experiment(module=module).with_hooks([(point, lambda x, hook: x + PUSH)]).logit_diff
+    module.transformer.h[1].attn.c_proj.bias.data += PUSH
+    close(found, plain.logit_diffs(module))
+
+
+@pytest.mark.parametrize(
+    ("architecture", "point", "said"),
+    [
+        ("openai-gpt", "blocks.1.hook_resid_mid", "does not reach the residual stream"),
+        ("opt", "blocks.1.attn.hook_pattern", "can only be read"),
+    ],
+)
+def test_a_change_that_the_model_would_not_pass_on_is_refused(architecture, point, said):
+    ioi, seen = experiment(module=architectures.network(architecture)), []
+    close(ioi.with_hooks([(point, lambda x, hook: seen.append(x))]).nll, ioi.clean.nll.values)
+    assert seen
+    with pytest.raises(ClaimsError, match=said):
+        _ = ioi.with_hooks([(point, lambda x, hook: x / 2)]).nll
+
+
+@pytest.mark.parametrize(
+    ("hook", "said"), [(lambda x, hook: x[:, -1], r"\[3, 32\]"), (lambda x, hook: 0, "int")]
+)
+def test_a_hook_that_returns_the_wrong_thing_is_named(hook, said):
+    with pytest.raises(ClaimsError, match=rf"blocks.1.hook_in got a tensor .* returned {said}"):
+        _ = experiment().with_hooks([(STREAM, hook)]).nll

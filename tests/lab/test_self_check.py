@@ -1,0 +1,89 @@
+"""The planner runs a job only once it has been checked, on this model, for jobs of that kind."""
+
+from dataclasses import replace
+
+import pytest
+import torch
+
+from claimlab import Experiment, Model, Prompts, Resample
+from claimlab.engines.planner import Planner, edges, engine, sources
+from claimlab.models import loading
+from claimlab.support import cache
+from pytest_claims import ledger
+from tests.lab import plain
+from tests.lab.plain import close
+
+
+def falls_back(module, run, task=None):
+    """Whether `run` went to the reference, with a note. Its numbers must be right either way."""
+    with ledger.opened(ledger.Ledger()) as claim:
+        found, expected = (
+            run(
+                Experiment(
+                    plain.wrapped(module, engine=e), task or plain.task(), Resample("corrupt")
+                )
+            ).nll
+            for e in ("auto", "reference")
+        )
+    close(found, expected.values)
+    fell = found.origins[0].protocol["engine"] == "reference"
+    assert fell == any("failed its self-check" in note for note in claim.notes)
+    return fell
+
+
+@pytest.mark.parametrize(
+    ("window", "words", "caught"), [(8, 4, True), (80, 4, False), (80, 90, True)]
+)
+def test_a_window_that_the_planner_ignores(monkeypatch, window, words, caught):
+    network_of = engine.network_of
+
+    def windowless(model):
+        network = network_of(model)
+        return replace(network, blocks=tuple(replace(b, window=None) for b in network.blocks))
+
+    module = plain.network(
+        "qwen2", use_sliding_window=True, sliding_window=window, max_window_layers=0
+    )
+    task = Prompts(["When" + " Mary and John" * (words // 3)], [" Tom"])
+    assert not falls_back(module, lambda e: e.clean, task)
+    monkeypatch.setattr(engine, "network_of", windowless)
+    assert falls_back(module, lambda e: e.clean, task) == caught
+
+
+def test_an_attribute_that_transformers_has_renamed(monkeypatch):
+    monkeypatch.setattr(engine, "network_of", lambda model: model.renamed)
+    assert falls_back(plain.network(), lambda e: e.without("0.1"))
+
+
+def test_wrong_edges_send_only_edges_to_the_reference(monkeypatch):
+    monkeypatch.setattr(edges.Detours, "record", lambda *_: None)
+    assert falls_back(plain.network(), lambda e: e.path_patch("0.1", "logits"))
+    assert not falls_back(plain.network(), lambda e: e.without("0.1"))
+
+
+def test_wrong_stand_ins(monkeypatch):
+    monkeypatch.setattr(sources.Brought, "compute", sources.Zeros.compute)
+    assert falls_back(plain.network(), lambda e: e.add("resid1", torch.arange(32.0)))
+
+
+def test_a_model_with_three_positions():
+    task = Prompts(["When Mary"], [" and John"], corrupt=["When Tom"])
+    module = plain.network(max_position_embeddings=3)
+    assert not falls_back(module, lambda e: e.path_patch("0.1", "1.1", "k"), task)
+
+
+def test_running_out_of_memory_in_the_check_is_not_remembered(folders, tmp_path, monkeypatch):
+    def engine_used():
+        loading.unload()
+        monkeypatch.setattr(cache, "current", cache.Cache(tmp_path))
+        return (
+            Experiment(Model(folders / "one"), plain.task()).clean.nll.origins[0].protocol["engine"]
+        )
+
+    def out_of_memory(*_):
+        raise torch.OutOfMemoryError
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Planner, "_read", out_of_memory)
+        assert engine_used() == "reference"
+    assert engine_used() == "planner"
