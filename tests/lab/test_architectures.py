@@ -1,4 +1,4 @@
-"""Many architectures through every site, edges and direct effects: plain hooks' number, or a refusal.
+"""Many architectures through every site, edges and direct effects: right, or refused.
 
 The table in docs/architectures.md says which, so it cannot go out of date.
 """
@@ -136,7 +136,11 @@ def refusals(name):
 
 def documented():
     page = (Path(__file__).parents[2] / "docs/architectures.md").read_text(encoding="utf-8")
-    header, _, *rows = (line.split("|")[1:-1] for line in page.splitlines() if line.startswith("|"))
+    header, _, *rows = (
+        line.split("|")[1:-1]
+        for line in page.partition("## Results")[2].splitlines()
+        if line.startswith("|")
+    )
     return {
         name: [
             title.strip() for title, cell in zip(header, row, strict=True) if cell.strip() == "no"

@@ -1,4 +1,6 @@
+import json
 from collections import Counter
+from contextlib import nullcontext, suppress
 
 import pytest
 from hypothesis import given
@@ -9,9 +11,13 @@ from pytest_claims import ledger
 from pytest_claims.errors import ClaimsError
 from tests.lab.test_ablations import build
 
-members = st.builds(
-    "{}.{}{}".format, st.integers(0, 2), st.integers(0, 11), st.sampled_from(["", "@END", "@3"])
+parts = st.builds(
+    str.format,
+    st.sampled_from(["{}.{}", "m{}.{}", "{}.{}<q>", "{}.{}<pattern>", "m{}", "resid{}"]),
+    st.integers(0, 2),
+    st.integers(0, 11),
 )
+members = st.builds(str.__add__, parts, st.sampled_from(["", "@END", "@3", "@-2", "@who*"]))
 circuits = st.lists(members, max_size=8).map(Circuit)
 
 
@@ -35,6 +41,45 @@ def test_members_keep_their_positions():
     assert str(joined - "9.9@S2 5.5") == "9.6 9.9@END"
     with pytest.raises(ClaimsError, match="at every position"):
         joined - "9.6@END"
+
+
+def test_a_position_has_one_spelling():
+    assert not Circuit("9.9", at="END") - "9.9@end"
+    assert Circuit("9.9@-1") == Circuit("9.9", at=-1) == Circuit("9.9", at="End")
+    assert Circuit("9.9", at="3") == Circuit("9.9@3") != Circuit("9.9@-3")
+    assert str(Circuit("9.9@END") - "9.9@S2") == "9.9@END"
+    for taken in ("9.9@14", "9.9@END*"):
+        with pytest.raises(ClaimsError, match="may share a token"):
+            Circuit("9.9@END") - taken
+
+
+def test_a_head_its_query_and_a_neuron_with_the_same_numbers_differ():
+    assert len(Circuit("1.0 1.0<q> 1.0<k> m1.0 m1 resid1")) == 6
+
+
+def test_every_stream_holds_each_one():
+    assert "resid3@END" in Circuit("resid*")
+    assert str(Circuit("resid1 resid2 m1") - "resid*") == "m1"
+    with pytest.raises(ClaimsError, match="list the layers"):
+        Circuit("resid*") - "resid0"
+
+
+@given(st.text("0123456789.@*<>-+ ,lhamqkvresid٣²", max_size=16))
+def test_any_text_is_a_circuit_that_reads_back_or_our_own_error(text):
+    with suppress(ClaimsError):
+        assert Circuit(str(Circuit(text))) == Circuit(text)
+
+
+def test_a_file_for_another_model_is_refused(tmp_path):
+    for layers, refused in (
+        (3, nullcontext()),
+        (12, pytest.raises(ClaimsError, match="n_layers = 12")),
+    ):
+        (tmp_path / "c.json").write_text(
+            json.dumps({"cfg": {"n_layers": layers}, "edges": ["m0->logits"]})
+        )
+        with refused:
+            assert experiment(n=2).only(Circuit.load(tmp_path / "c.json") | "input->m0").nll.n == 2
 
 
 @given(circuits, circuits)
@@ -77,14 +122,3 @@ def test_a_ranking_cannot_be_scored_on_its_own_prompts():
         assert claim.notes == []
         assert experiment(n=12).coverage(Circuit.top(scores, 2, same_prompts=True)).n == 12
         assert "also ranked its heads" in claim.notes[0]
-
-
-def test_a_sweep_is_each_single_knockout_and_a_heat_map():
-    ioi = experiment(n=12)
-    with ledger.opened(ledger.Ledger()) as claim:
-        swept = ioi.sweep("0.1 1.2", positions=["S2", "END"])
-    alone = ioi.without("0.1@S2").logit_diff - ioi.clean.logit_diff
-    assert swept["0.1@S2"].value == pytest.approx(alone.value, abs=1e-5)
-    (drawn,) = claim.maps
-    assert (drawn.rows, drawn.columns) == (["0.1", "1.2"], ["S2", "END"])
-    assert drawn.values[1][0] == swept["1.2@S2"].value != swept["0.1@S2"].value

@@ -79,11 +79,8 @@ class Steer(torch.nn.Module):
 def test_hooks_that_look_alike_keep_their_own_values(kind):
     ioi, runs = experiment(), []
     for k in (-1, 1, 2):
-        runs.append(
-            ioi.with_hooks(
-                [(STREAM, Steer(k) if kind == "modules" else lambda x, hook: x + k * PUSH)]
-            )
-        )  # noqa: B023
+        late = lambda x, hook: x + k * PUSH  # noqa: B023, E731
+        runs.append(ioi.with_hooks([(STREAM, Steer(k) if kind == "modules" else late)]))
     for k, found in zip((-1, 1, 2), ioi.measure(runs), strict=True):
         close(found, ioi.add("resid1", PUSH, k).logit_diff.values)
 
