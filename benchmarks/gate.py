@@ -1,12 +1,15 @@
 """Time `pytest-claims gate` on generated posts of 100 KB with 200 claims, and ten times that.
 
-Run as `python benchmarks/gate.py`. It prints the CPU time of the whole command.
+Run as `python benchmarks/gate.py`. It prints the CPU time of the whole command, and then that of
+a small post beside 4,000 unrelated Python files.
 """
 
 import os
 import random
 import subprocess
+import sysconfig
 import tempfile
+from itertools import cycle, islice
 from pathlib import Path
 
 from pytest_claims.posts.post import Post
@@ -31,7 +34,8 @@ def write_project(folder: Path, suffix: str, claims: int) -> Path:
     post, cases = Post(path.name, folder), []
     for run in runs:
         sentence = f"In run {run} the circuit recovers {{a}} and falls to {{b}}"
-        captured = post.captured(post.bind(sentence)[0])
+        matches = post.bind(sentence)
+        captured = post.captured(matches[0])
         checks = [
             Check(
                 verdict="supported",
@@ -49,7 +53,7 @@ def write_project(folder: Path, suffix: str, claims: int) -> Path:
                 verdict="supported",
                 known=None,
                 checks=checks,
-                binding=Binding(post=path.name, captured=captured),
+                binding=Binding(post=path.name, captured=captured, contexts=post.contexts_of(matches)),
             )
         )
     record = Record(
@@ -59,8 +63,27 @@ def write_project(folder: Path, suffix: str, claims: int) -> Path:
     return path
 
 
-def cpu_of_children() -> float:
-    return os.times().children_user + os.times().children_system
+def vendor(folder: Path, count: int) -> int:
+    """Copy this many files of Python's own library, and return their size in bytes."""
+    library = Path(sysconfig.get_path("stdlib"))
+    files = sorted(file for file in library.rglob("*.py") if "site-packages" not in file.parts)
+    size = 0
+    for number, file in enumerate(islice(cycle(files), count)):
+        copy = folder / f"vendor/part{number // 20}/{number}_{file.name}"
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        size += copy.write_bytes(file.read_bytes())
+    return size
+
+
+def seconds_to_gate(post: Path) -> float:
+    """The least CPU time of three."""
+    times = []
+    for _ in range(3):
+        before = os.times()
+        subprocess.run(["pytest-claims", "gate", post], check=True, capture_output=True)
+        after = os.times()
+        times.append(sum(after[2:4]) - sum(before[2:4]))
+    return min(times)
 
 
 if __name__ == "__main__":
@@ -68,7 +91,9 @@ if __name__ == "__main__":
         for claims in (200, 2000):
             with tempfile.TemporaryDirectory() as folder:
                 post = write_project(Path(folder), suffix, claims)
-                before = cpu_of_children()
-                subprocess.run(["pytest-claims", "gate", post], check=True, capture_output=True)
-                seconds, size = cpu_of_children() - before, post.stat().st_size // 1000
-                print(f"{suffix:6}{size:5} KB {claims:5} claims {seconds:6.2f} s")
+                size = post.stat().st_size // 1000
+                print(f"{suffix:6}{size:5} KB {claims:5} claims {seconds_to_gate(post):6.2f} s")
+    with tempfile.TemporaryDirectory() as folder:
+        post = write_project(Path(folder), ".md", 20)
+        size = vendor(Path(folder), 4000) // 10**6
+        print(f"20 claims beside 4,000 Python files of {size} MB {seconds_to_gate(post):6.2f} s")

@@ -2,7 +2,7 @@
 
 import re
 
-from pytest_claims.posts import nonfigures
+from pytest_claims.posts import nonfigures, settings
 from pytest_claims.posts.document import Block, Column
 from pytest_claims.posts.figures import Printed
 from pytest_claims.posts.normalise import LOWERED
@@ -85,10 +85,10 @@ def _excuse(
         for number in numbers:
             number.excused_as = number.excused_as or kinds.get(number.origin, "")
     label = row.text[first.start : first.end]
-    lists_settings = column is not first and nonfigures.SETTINGS_TITLE.fullmatch(
+    lists_settings = column is not first and settings.TABLE.fullmatch(
         first.titles[-1] if first.titles else ""
     )
-    if lists_settings or any(map(nonfigures.SETTING_NAME.fullmatch, (title, label))):
+    if lists_settings or any(map(settings.NAME.fullmatch, (title, label))):
         for number in numbers:
             number.excused_as = number.excused_as or "setting"
 

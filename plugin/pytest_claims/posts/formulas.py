@@ -52,7 +52,8 @@ def in_formulas(maths: Traced) -> set[int]:
 
     def script(match: re.Match[str]) -> str:
         # After a number it is a power or an error bar. `x_{acc=0.17}` too holds a value.
-        if not match["base"] or _VARIABLE.search(match["script"]):
+        indicator = (match["base"] or "").startswith("1}") and match["script"].startswith("_")
+        if not match["base"] or indicator or _VARIABLE.search(match["script"]):
             excuse(*match.span("script"), decimals=not match["base"] and "=" not in match[0])
         return (match["base"] or "") + "\0" * len(match["script"])
 

@@ -7,6 +7,7 @@ percentage, a multiplier or a signed number is excused only by those in `SWEEPIN
 
 import re
 
+from pytest_claims.posts import settings
 from pytest_claims.posts.normalise import LETTER
 
 _END = r"(?![\d%×]|\.\d| [%±])"
@@ -31,21 +32,6 @@ _FAMILIES = "gpt|llama|claude|gemini|qwen|phi|sonnet|opus|haiku|grok"
 
 SCORES = "auc|auroc|acc|accuracy|bleu|rouge|mse|rmse|mae|ppl|loss|kl|nll|score|precision|recall|map"
 """Names of what is measured and never negative, so that `AUC-7.5` is no model and no minus."""
-_SETTINGS = (
-    r"(?:(?:peak|max(?:imum)?|min(?:imum)?|initial|base|final) )?(?:learning[- _]rates?|lr)"
-    r"|weight[- _]decay|drop-?out(?: rate| probability)?|momentum|(?:sampling )?temperature"
-    r"|top[-_ ]?p|label[- ]smoothing|warm-?up(?: ratio| fraction)?|step[- ]size"
-    r"|grad(?:ient)?(?:[- ]norm)?[- ]clip(?:ping)?(?: norm| threshold)?"
-    r"|max(?:imum)? grad(?:ient)? norm"
-    r"|(?:l[12₁₂]|sparsity|regulari[sz]ation)[- ](?:coefficient|penalty|weight|strength)"
-    r"|(?:adamw? )?(?:betas|(?:β|beta)_?[12₁₂]|epsilon|eps|[εϵ])|discount factor|lora alpha"
-)
-_VALUE = (
-    r"(?:\d{0,9}\.)?\d{1,12}(?:[eE][-+−–]?\d+|(?:e| ?[×x·⋅] ?10)?[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+)?"
-    r"(?![\d×]|\.\d| ?[%±])"
-)
-_VALUES = rf"(?:[(\[{{]{_VALUE}(?:, ?{_VALUE}){{0,20}}[)\]}}]|{_VALUE})"
-_SHARE = r"\d\d?(?:\.\d)? ?%?"
 _LEVEL = r"(?<![\d.,+−–±~-])(?:9[059](?:\.\d)?|68|80|89) ?%"
 _METHODS = (
     "confidence|credible|credibility|prediction|bootstrap(?:ped)?|percentile|wilson|wald|score|exact"
@@ -70,16 +56,9 @@ SWEEPING = {
         r"|(?i:\b(?:significance|confidence) (?:level|threshold))(?: of| is| was|:)? \(?(?:α ?= ?)?"
         r"(?:(?:[15]|10|9[059]) ?%|0?\.(?:0?0[15]|9[59]))(?!\d)"
     ),
-    "setting": (
-        rf"(?i:(?<![\w-])(?:{_SETTINGS}))(?: \(?[^\W\d]\)?)?"
-        rf"(?: ?[=:] ?| (?:of|is|was|at|(?:is |was )?(?:set|fixed) (?:to|at)) (?:[^\W\d] ?= ?)?| )"
-        rf"{_VALUES}"
-        rf"|(?<![\w.]){_VALUE} (?i:learning rate|weight decay|dropout|momentum)\b"
-        rf"|(?i:\bset(?:s|ting)? (?:the )?(?:{_SETTINGS})) to {_VALUES}"
-        rf"|β ?= ?\({_VALUE}, ?{_VALUE}\)"
-        rf"|(?i:\b(?:set|fix|use|choose|using|setting)) [α-ω]\w{{0,12}}(?: ?= ?| to ){_VALUES}"
-        rf"|{_SHARE}(?: ?[/:–-] ?{_SHARE}){{1,2}} (?:(?:train|val|test|dev)[\w/–-]{{0,30}} )?split"
-        rf"|(?<=\bsplit )(?:of )?\(?{_SHARE}(?: ?[/:] ?{_SHARE}){{1,2}}"
+    "constant": (
+        r"(?:\b(?:else|between|or|and|used?)|[≈(]) ?[-–−+]1(?= (?:if|and|to|or|→) |\)|\.(?!\d)|$)"
+        r"|\b(?:like|such as|e\.g\.,?) (?:[a-z]+ ){0,3}`?[\d.]{1,9} [<>] [\d.]{1,9}"
     ),
     "address": r"\b(?:https?://|www\.|doi:|10\.\d{4,9}/)[^\s|<>\"“”)\]—]+",
     "styling": r"\b(?:rgba?|hsla?|oklch|calc|translate[XY]?|cubic-bezier)\([^()]{1,80}\)",
@@ -137,16 +116,14 @@ _COMPILED = [
 ]
 COLUMN = re.compile(r"(?i)(?:attention |layer\.)?(head|version|section)s?")
 """The title of a column that says what its cells are."""
-SETTING_NAME = re.compile(rf"(?i)(?:{_SETTINGS})(?: \(?[^\W\d]\)?)?")
-"""The title of a column, or the label of a row, that holds a training setting."""
-SETTINGS_TITLE = re.compile(r"(?i)hyper-?parameters?")
 HEADS = re.compile(_several(_HEAD))
 """A cell that is a list of heads, if its column's title speaks of heads."""
 
 
 def spans(text: str) -> list[tuple[int, int, str, bool]]:
     """The start, end and kind of each non-figure, and whether it excuses any number inside."""
-    return [
+    chosen = [(start, end, "setting", True) for start, end in settings.spans(text)]
+    return chosen + [
         (found.start(), found.end(), kind, total)
         for kind, pattern, total in _COMPILED
         for found in pattern.finditer(text)

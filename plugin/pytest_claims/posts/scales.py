@@ -25,6 +25,8 @@ _TO_INTERVAL = re.compile(
 _NAMES_INTERVAL = re.compile(r"\b(?:CIs?|CrI|HDI|IQR)\b[ :=]{0,3}(?:of |is |from )?[(\[]?\Z")
 _BETWEEN_ENDS = re.compile(r"[,;] ?| ?[-–] ?| to ")
 _OF = re.compile(r" (?:out )?of (?:the |all |our |its |these |those )?| ?/ ?")
+_FRACTION = re.compile(r"1/[234](?!\d| \w{3,}s\b)")
+"""A half or a quarter, unless it counts something, as in `1/3 seeds`."""
 _POSITION = re.compile(r"(?i)\b(?:part|step|page|stage|phase|day|week|round|fold|post) \Z")
 
 
@@ -84,6 +86,8 @@ def _count_of_total(first: Printed, second: Printed, text: str) -> None:
         text[second.end : second.end + 1],
     )
     position = _POSITION.search(text, max(0, first.start - 8), first.start)
+    if _FRACTION.match(text, first.start) and " | " not in text:
+        return
     if not in_a_longer_run and not position and (first.value or 0) <= (second.value or 0):
         first.result_like = second.result_like = True
 

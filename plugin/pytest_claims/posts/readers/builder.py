@@ -269,6 +269,11 @@ class Builder:
         for number in block.numbers:
             if number.excused_as == "section number" and not self._is_section(kind, number.text):
                 number.excused_as = ""
+        # Under a section 4, a heading that starts with 4.1 is numbered, whatever follows.
+        first = block.numbers[0] if kind == "heading" and block.numbers else None
+        if first and not first.start and not first.unit and first.decimals == 1:
+            under_section = first.text.partition(".")[0] in self._sections
+            first.excused_as = first.excused_as or ("section number" if under_section else "")
         block.unread = sorted(self._unread_in(block, flow), key=lambda unread: unread.start)
         return block
 

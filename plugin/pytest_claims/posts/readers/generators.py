@@ -91,7 +91,8 @@ def _with_includes(text: Traced, builder: Builder, within: tuple[str, ...]) -> T
             raise builder.refusal(tag, f"{name} includes itself")
         if len(within) >= MAX_DEPTH or len(builder.document.sources) > MAX_INCLUDES:
             raise builder.refusal(tag, f"the post includes over {MAX_INCLUDES:,} files")
-        if not name.lower().endswith(("md", ".markdown", ".html", ".txt")):
+        readable = name.lower().endswith(("md", ".markdown", ".html", ".txt"))
+        if not readable or (builder.root / name).stat().st_size > MAX_BYTES:
             return builder.unread(tag, GATE_THE_HTML, shows=name)
         part = with_newlines(builder.open(name, MAX_BYTES))
         builder.document.code.append(part)

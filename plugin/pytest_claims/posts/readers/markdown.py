@@ -35,6 +35,8 @@ _DIRECTIVE = re.compile(
     r"|caution|danger|error|seealso|sidebar|epigraph|dropdown|card|topic|prf:\w+)\}"
 )
 _DRAWS_DATA = re.compile(r"\{?(?:vega(?:[-_]?lite)?|plotly|chartjs|echarts|include|glue:\w+)\b")
+_COMPUTED = re.compile(r"\{\w+\} |r (?![=<>∈≈])")
+"""Inline code that Quarto or knitr replaces by its value."""
 _CELL = re.compile(r"\{(?:python|r|julia|ojs|code-cell)\b")
 _SILENT_CELL = re.compile(r"(?i)\b(?:include|output|eval|results) ?[:=] ?[\"']?(?:false|f|hide)\b")
 _PRINTS = re.compile(
@@ -183,7 +185,7 @@ class _Walk:
             self.gathered.append(text)
         elif kind.endswith("Math") and not self.elements.hidden_by:
             self._maths(text)
-        elif kind == "Code" and re.match(r"\{\w+\} |r ", shown):  # Quarto computes this.
+        elif kind == "Code" and _COMPUTED.match(shown):
             self.elements.text(self.builder.unread(source, GATE_THE_HTML))
         else:
             self.elements.text(text, code=kind == "Code")
