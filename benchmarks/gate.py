@@ -53,7 +53,9 @@ def write_project(folder: Path, suffix: str, claims: int) -> Path:
                 verdict="supported",
                 known=None,
                 checks=checks,
-                binding=Binding(post=path.name, captured=captured, contexts=post.contexts_of(matches)),
+                binding=Binding(
+                    post=path.name, captured=captured, contexts=post.contexts_of(matches)
+                ),
             )
         )
     record = Record(

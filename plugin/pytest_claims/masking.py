@@ -36,9 +36,17 @@ _CI_COMMAND = re.compile(r"^\s*:(?=:)|#(?=#(?:vso)?\[)")
 
 def secrets() -> re.Pattern[str]:
     """Matches whatever looks like a key, and the secrets of this environment."""
-    known = [value for name, value in os.environ.items() if _is_secret(name, value)]
-    known.sort(key=len, reverse=True)
-    return re.compile("|".join([*map(re.escape, known), _SECRET, _ASSIGNED]))
+    return re.compile("|".join([*_known(), _SECRET, _ASSIGNED]))
+
+
+def hints() -> re.Pattern[str]:
+    """Quick to search for, and in every text that `secrets` matches."""
+    return re.compile("|".join([*_known(), r"[^ ]{13}|://|Bearer |-----BEGIN"]))
+
+
+def _known() -> list[str]:
+    values = [value for name, value in os.environ.items() if _is_secret(name, value)]
+    return [re.escape(value) for value in sorted(values, key=len, reverse=True)]
 
 
 def masked(secret: re.Match[str]) -> str:

@@ -315,3 +315,25 @@ def test_a_long_sentence_is_quoted_from_word_to_word(project):
     """)
     project.run()
     assert re.search(r'"\.\.\.characterized .* 0.7 .* interference\.\.\."', project.closed())
+
+
+def test_all_that_init_writes_for_an_awkward_paper_binds(project):
+    table = r"""\begin{tabular}{llr} Size & Run & Loss \\ \midrule
+        \multirow{2}{*}{Small} & Ours & %s \\ & Base & 0.2 \\
+        \multicolumn{3}{l}{With noise} \\ Large & Ours & 0.3 \\ & Base & 0.4 %s \end{tabular}"""
+    project.write(
+        "post.tex",
+        r"""\newcommand{\m}{GPT-2 medium\xspace}\section{On \m}
+        With $h_{t-1} = |x|$, \m scores 0.5 [see](this). It is 0.6. It is 0.7. It is 0,8 or \acc.
+        """
+        + "".join(table % fill for fill in [("0.1", ""), ("0.9", ""), ("0.5", r"$\pm$ 0.1")]),
+    )
+    printed = project.command("init", "post.tex").text
+    assert "0,8 has no claim" in printed
+    assert r"\acc is unread" in printed
+    written = project.read("claims/test_post.py")
+    assert written.count('@pytest.mark.models("gpt2-medium")') == written.count("@claim(")
+    project.run("claims", "--strict-markers")
+    cases = json.loads(project.read("reports/latest/claims.json"))["claims"]
+    assert all("nothing measures this yet" in case["message"] for case in cases)
+    assert re.findall("unchecked figure.*", project.closed("post.tex")) == ["unchecked figure 0,8"]

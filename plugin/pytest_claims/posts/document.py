@@ -18,8 +18,8 @@ HOLE = "\ufffc"
 """Stands in a block for something unread. Matching passes over it."""
 
 _SENTENCE_END = re.compile(
-    r"(?<!\bal)(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\bcf)(?<!\bFig)(?<!\bEq)(?<!\bSec)(?<!\bapprox)"
-    r"(?<!\.\.)[.!?][\"'”’)\]_*⁰¹²³⁴⁵⁶⁷⁸⁹]{0,4} |[。！？]"
+    r"[.!?。！？](?:(?<=[。！？])|(?<!\bal.)(?<!\be\.g.)(?<!\bi\.e.)(?<!\bvs.)(?<!\bcf.)(?<!\bFig.)"
+    r"(?<!\bEq.)(?<!\bSec.)(?<!\bapprox.)(?<!\.\..)[\"'”’)\]_*⁰¹²³⁴⁵⁶⁷⁸⁹]{0,4} )"
 )
 
 

@@ -6,9 +6,14 @@ percentage, a multiplier or a signed number is excused only by those in `SWEEPIN
 """
 
 import re
+from collections.abc import Iterator
 
 from pytest_claims.posts import settings
 from pytest_claims.posts.normalise import LETTER
+
+BEFORE, AFTER = 130, 70
+"""How far from a number the words of a pattern can lie, but for those in `_LONG`."""
+_LONG = ("address", "section number")
 
 _END = r"(?![\d%×]|\.\d| [%±])"
 _HEAD = rf"\d{{1,2}}\.[1-3]?\d{_END}"
@@ -65,7 +70,7 @@ SWEEPING = {
 }
 PATTERNS = {
     "name": (
-        rf"(?<={LETTER})\d+{_END}|(?<={LETTER}[-–_])\d+{_END}"  # L10H2, GPT-2
+        rf"(?=\d)(?:(?<={LETTER})|(?<={LETTER}[-–_]))\d+{_END}"  # L10H2, GPT-2
         rf"|(?<={LETTER})[1-9]\d?\.\d{_END}"  # Qwen2.5
         rf"|\b(?!(?i:{SCORES})[-–])[A-Z]{LETTER}{{0,20}}[-–][1-9]\d?\.\d{_END}"  # GPT-3.5
         rf"|\b(?:[LH]|[aA]){_HEAD}"  # L9.10
@@ -114,17 +119,19 @@ _COMPILED = [
     for table in (PATTERNS, SWEEPING)
     for kind, pattern in table.items()
 ]
+IN_A_WORD = re.compile(rf"(?:(?<={LETTER})|(?<={LETTER}[-–_]))\d+{_END}")
 COLUMN = re.compile(r"(?i)(?:attention |layer\.)?(head|version|section)s?")
 """The title of a column that says what its cells are."""
 HEADS = re.compile(_several(_HEAD))
 """A cell that is a list of heads, if its column's title speaks of heads."""
 
 
-def spans(text: str) -> list[tuple[int, int, str, bool]]:
+def spans(text: str, windows: list[tuple[int, int]]) -> Iterator[tuple[int, int, str, bool]]:
     """The start, end and kind of each non-figure, and whether it excuses any number inside."""
-    chosen = [(start, end, "setting", True) for start, end in settings.spans(text)]
-    return chosen + [
-        (found.start(), found.end(), kind, total)
-        for kind, pattern, total in _COMPILED
-        for found in pattern.finditer(text)
-    ]
+    for window in windows:
+        for start, end in settings.spans(text, *window):
+            yield start, end, "setting", True
+    for kind, pattern, total in _COMPILED if windows else ():
+        for window in [(0, len(text))] if kind in _LONG else windows:
+            for found in pattern.finditer(text, *window):
+                yield found.start(), found.end(), kind, total

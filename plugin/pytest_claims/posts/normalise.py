@@ -35,7 +35,9 @@ _UNSEEN = re.compile(
 )
 _SPACES = re.compile(r"\s{2,}|[^\S ]")
 _POWER = re.compile(r"\^[{\[]?([-+−]?[0-9]{1,3}(?:,[0-9]{1,3}){0,9})(?![\d%]|\.\d)[}\]]?")
-_COMMAS = re.compile(r"(?<![\d.])(?<!\d,)\[?[-+−]?[\d.]++(?:,[-+−]?\.?\d[\d.]*+)++\]?")
+_COMMAS = re.compile(
+    r"(?=[-+−\[\d.])(?<![\d.])(?<!\d,)\[?[-+−]?[\d.]++(?:,[-+−]?\.?\d[\d.]*+)++\]?"
+)
 _ARRAY = re.compile(r"\[[-+.,\deE\s]*+\]")
 _COMMA = re.compile("(?<=,)")
 THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[, ]\d{3})+(?:\.\d+)?")

@@ -12,7 +12,8 @@ from pytest_claims.posts.source_map import Traced
 
 _SPACED_UNIT = UNIT.replace(" ", r"\ ")
 _NUMBER = re.compile(
-    rf"""(?P<digits> (?<![\d.,])[1-9]\d{{0,2}}[ ]0\d\d(?:[ ]\d{{3}}){{0,3}}(?![\d.,]?\d)
+    rf"""(?=[\d.])
+         (?P<digits> (?<![\d.,])[1-9]\d{{0,2}}[ ]0\d\d(?:[ ]\d{{3}}){{0,3}}(?![\d.,]?\d)
                    | \d+(?:[.,]\d+)* | (?<!{LETTER})(?<![\d.)\]%])\.\d+ )
          (?: [eE](?P<e>[-+−–]?\d{{1,3}}|{RAISED})(?!{LETTER}|\d)
            | [ ]?[×x·⋅*][ ]?10(?P<times>{RAISED})
@@ -101,7 +102,22 @@ def _could_be_negative(text: str, start: int) -> bool:
 
 def _excuse(numbers: list[Printed], text: str) -> None:
     starts = [number.start for number in numbers]
-    for start, end, kind, total in nonfigures.spans(text):
+    windows: list[tuple[int, int]] = []
+    for number in numbers:
+        # The patterns are the slowest part of reading, so they look only near a number in doubt.
+        if (
+            not number.unit
+            and nonfigures.IN_A_WORD.match(text, number.start)
+            and number.text.isdigit()
+        ):
+            number.excused_as = "name"
+        elif windows and number.start - nonfigures.BEFORE <= windows[-1][1]:
+            windows[-1] = windows[-1][0], number.end + nonfigures.AFTER
+        else:
+            windows.append(
+                (max(0, number.start - nonfigures.BEFORE), number.end + nonfigures.AFTER)
+            )
+    for start, end, kind, total in nonfigures.spans(text, windows):
         for number in numbers[bisect_left(starts, start) : bisect_left(starts, end)]:
             whole = number.start + len(number.digits) <= end
             if total or (whole and not number.sign and number.unit in ("", "k")):

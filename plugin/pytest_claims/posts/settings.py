@@ -23,7 +23,7 @@ _VALUE = (
 _LISTED = rf"[(\[{{]{_VALUE}(?:,? ?(?:and )?{_VALUE}){{0,20}}[)\]}}]"
 _VALUES = rf"(?:{_LISTED}|{_VALUE})"
 _SHARE = r"\d\d?(?:\.\d)? ?%?"
-_SYMBOL = r"(?<![\w^])[αγδεϵλωθηqxkCT](?:_[\w,]{1,10}|[₀-₉])?"
+_SYMBOL = r"(?<![\w^])[αγδεϵλωθηqkCT](?:_[\w,]{1,10}|[₀-₉])?"
 """Letters that name a knob. Not r, p, t, z, d, β, ρ, τ, κ, μ or σ, which name statistics."""
 _SPACED = (
     r"(?:log|linearly|evenly|equally)[- ]spaced|spaced evenly|geometrically|uniformly|at random"
@@ -35,7 +35,8 @@ _NAMED = re.compile(
     rf"(?: ?[=:] ?| (?:of|is|was|at|(?:is |was )?(?:set|fixed) (?:to|at)) (?:[^\W\d] ?= ?)?| )"
     rf"{_VALUES}"
     rf"|(?<![\w.]){_VALUE} (?i:learning rate|weight decay|dropout|momentum)\b"
-    rf"|\b(?:[Ww]e|and|[Bb]y) (?:set|fix|setting|fixing) [^\s,;]{{1,30}}(?: [^\s,;]{{1,20}}){{0,3}}"
+    rf"|(?:\b[Ww]e|\band|\b[Bb]y|,) (?:set|fix|setting|fixing) "
+    r"[^\s,;]{1,30}(?: [^\s,;]{1,20}){0,3}"
     rf"(?: ?= ?| to ){_VALUES}"
     rf"|β ?= ?\({_VALUE}, ?{_VALUE}\)"
     rf"|{_SHARE}(?: ?[/:–-] ?{_SHARE}){{1,2}} (?:(?:train|val|test|dev)[\w/–-]{{0,30}} )?split"
@@ -56,9 +57,15 @@ _CHOSEN = re.compile(
 _FOUND = re.compile(
     r"(?i)\b(?:exponent|power[- ]law|scaling law|slope|fit(?:s|ted)?(?! the| a\b)|estimated?\b"
     r"|cronbach|krippendorff|reliab|agreement|optim(?:al|um)|best|critical|peak|find|found|measur"
-    r"|obtain|yield|learn(?:s|ed|t)\b|converge|give|get|reach|achiev|recover)"
+    r"|obtain|yield|learn(?:s|ed|t)\b|converge|give|get|reach|achiev|recover"
+    r"|significan|cliff|cohen|effect size|eigen|angle|fdr|statistic)"
 )
 """In a sentence that has one of these before it, `α = 0.76` may have been found and not chosen."""
+_INTRODUCES = re.compile(
+    r"(?i)(?:\b(?:at|with|for|under|when|where|if|let|us(?:e|es|ed|ing)|set|fix|cho+se|train\w*)\b"
+    r".{0,80}|^|\| )\Z"
+)
+"""`α = 0.5` is a setting after such a word or as a cell, and not in `The decay is α = 0.5`."""
 
 NAME = re.compile(rf"(?i)(?:{_NAMES})(?: \(?[^\W\d]\)?)?")
 """The title of a column, or the label of a row, that holds a setting."""
@@ -66,10 +73,13 @@ TABLE = re.compile(r"(?i)hyper-?parameters?")
 """The title of the first column of a table of settings."""
 
 
-def spans(text: str) -> Iterator[tuple[int, int]]:
-    for found in _NAMED.finditer(text):
+def spans(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """The settings in this stretch of the text."""
+    for found in _NAMED.finditer(text, start, end):
         yield found.span()
-    for found in _CHOSEN.finditer(text):
+    for found in _CHOSEN.finditer(text, start, end):
         before = text[max(0, found.start() - 300) : found.start()]
-        if not _FOUND.search(re.split(r"[.!?] (?=[A-Z])", before)[-1]):
+        before = re.split(r"[.!?] (?=[A-Z])", before)[-1]
+        introduced = "=" not in found[0] or _INTRODUCES.search(before)
+        if introduced and not _FOUND.search(before):
             yield found.span()

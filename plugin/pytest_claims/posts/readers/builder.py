@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pytest_claims.errors import ClaimsError
-from pytest_claims.masking import masked, secrets
+from pytest_claims.masking import hints, masked, secrets
 from pytest_claims.posts.document import (
     CELL_BREAK,
     HOLE,
@@ -68,7 +68,7 @@ class Builder:
         self._texts = texts
         self._flows = [_Flow()]
         self._unread: dict[int, Unread] = {}
-        self._secrets = secrets()
+        self._secrets, self._hints = secrets(), hints()
         self._sections: set[str] = set()
         self._panels: list[int] = []
         self._count = 0
@@ -249,7 +249,8 @@ class Builder:
     def _take(self) -> Traced:
         flow = self._flows[-1]
         parts, flow.parts = flow.parts, []
-        return tidy(Traced.join(parts)).sub(self._secrets, masked) if parts else Traced.of("")
+        text = tidy(Traced.join(parts)) if parts else Traced.of("")
+        return text.sub(self._secrets, masked) if self._hints.search(text.text) else text
 
     def _end_cell(self, table: Grid) -> None:
         if cell := table.open_cell:
