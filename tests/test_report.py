@@ -74,3 +74,9 @@ def test_a_post_that_is_gone_is_reported_without_naming_local_folders(tmp_path):
     for name in ("claims.md", "claims.html"):
         assert b"may not be published" in contents(tmp_path)[name]
         assert bytes(tmp_path) not in contents(tmp_path)[name]
+
+
+def test_a_secret_that_an_older_record_holds_is_not_written_again(tmp_path):
+    key = "AKIA" + "Q2" * 8
+    write_report(record(case(code=f"connect({key!r})", message=key)), tmp_path, root=tmp_path)
+    assert not any(key.encode() in data for data in contents(tmp_path).values())

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock
+from msgspec.structs import replace
 
 from pytest_claims.errors import ClaimsError
+from pytest_claims.masking import masked, secrets
 from pytest_claims.record import store, unfinished
 from pytest_claims.record.schema import Record
 from pytest_claims.regression.diff import Comparison
@@ -44,6 +47,7 @@ def write_report(
             held = require_ours(folder)
             if held and replacing:
                 record = replacing(held)
+            record = _masked(record)
             posts = _gated(record, root, unfinished.remaining(folder, record))
             store.sweep(folder)
             store.save(record, folder)
@@ -71,6 +75,13 @@ def require_ours(folder: Path) -> Record | None:
 def _start_of(path: Path) -> bytes:
     with path.open("rb") as file:
         return file.read(4096).removeprefix(b"\xef\xbb\xbf")
+
+
+def _masked(record: Record) -> Record:
+    """A kept or merged case may come from a run that knew fewer secrets."""
+    mask = partial(secrets().sub, masked)
+    cases = [replace(c, code=mask(c.code), message=mask(c.message)) for c in record.claims]
+    return replace(record, claims=cases)
 
 
 def _gated(record: Record, root: Path, in_doubt: list[str]) -> list[PostView]:

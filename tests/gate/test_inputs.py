@@ -87,12 +87,14 @@ def test_a_claim_rests_on_its_own_inputs_alone(project):
         "import numpy\nonce = functools.cache(numpy.loadtxt)\ndef value(): return once('a.csv')",
         "SEEN = []\ndef value(): return SEEN[0] if SEEN else SEEN.append(read('a.csv')) or SEEN[0]",
         "X = None\ndef value():\n    global X\n    X = X or read('a.csv')\n    return X",
+        "import jinja2\nPAGES = jinja2.Environment(loader=jinja2.FileSystemLoader('.'))",
     ],
-    ids=["import", "decorator", "wrapper", "library", "list", "global"],
+    ids=["import", "decorator", "wrapper", "library", "list", "global", "object"],
 )
 def test_a_file_read_once_for_two_claims_is_an_input_of_both(project, helper):
     project.write("shared.py", f"import functools\n{READ}{helper}")
-    two_posts(project, "shared.value()", "shared.value()", "import shared")
+    value = "shared.PAGES.get_template('a.csv').render()" if "PAGES" in helper else "shared.value()"
+    two_posts(project, value, value, "import shared")
     assert closed_by_an_edit_to(project, "a.csv") == ["a", "b"]
 
 

@@ -2,6 +2,7 @@
 
 import shutil
 
+from claimlab.models import loading
 from pytest_claims import cli
 from pytest_claims.record import store
 
@@ -18,11 +19,13 @@ def test_a_replaced_checkpoint_closes_the_posts_that_it_was_measured_for(project
         pytester = project(CLAIMS.format(post=post, model=model), f"test_{post}")
         pytester.makefile(".md", **{post: "The loss is positive."})
     shutil.copytree(folders / "one", "mine")
+    loading.unload()  # Or `one`, which has the same weights, would stand in for its copy.
     for _ in ("computed", "from the cache"):
         assert pytester.runpytest("--model=all", "--model-cache=results").ret == 0
         inputs = store.load("reports/latest").inputs
         assert {"mine/model.safetensors", "mine/config.json"} <= inputs.keys()
-        assert all(name.startswith(("mine/", "two/", "test_", "conftest")) for name in inputs)
+        own = ("mine/", "two/", "test_", "conftest")
+        assert [name for name in inputs if not name.startswith(own)] == []
     assert cli.main(["gate", "a.md"]) == 0
     assert "measured on mine, in float32, with the corpus prose.txt" in capsys.readouterr().out
     shutil.copy(folders / "two/model.safetensors", "mine")

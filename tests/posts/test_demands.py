@@ -159,7 +159,7 @@ def test_a_result_is_read_from_where_it_is_defined(read, suffix, text):
         (".md", "{% include table.html rows=site.data.res %}", "{% include table.html"),
         (".html", "<p>It is {{ .Params.acc }}", "{{ .Params.acc }}"),
         (".rst", r"It is :math:`2 \times 10^{-5}`.", ":math:"),
-        (".typ", "It is $minus 0.3$.", "$minus 0.3$"),
+        (".typ", "Of $x$ and 3 $y$ it is $minus 0.3$.", "$minus 0.3$"),
         (".jsx", "const a = 1; <p>It is {(a * 100).toFixed(1)}%</p>", "(a * 100).toFixed(1)"),
         (".jsx", "import r from './r.json'; <Chart data={r.rows} />", "<Chart data={r.rows} />"),
         (".mdx", "import {acc} from './r.js'\n\nIt is {acc}.", "acc"),

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path, PurePath
 from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, ModuleType
 
-from pytest_claims.running.files import is_installed
+from pytest_claims.running.files import is_installed, is_ours
 
 _RUNNERS = {"_pytest", "pluggy"}
 _TOOLS = _RUNNERS | {"pytest_claims", "hypothesis", "coverage", "xdist"}
@@ -36,11 +36,17 @@ class Callers:
         """Whether pytest, a traceback or we ourselves opened the file."""
         self.opened_it_itself = False
         """Whether nothing but Python's own library lies between the user's code and the file."""
-        direct = True
+        self.through_an_object = False
+        """Whether the user's code called a library's method, whose object may keep the content."""
+        direct, inner = True, None
         while frame:
             package, own = _package(frame), _is_own(frame.f_code.co_filename)
+            if own and not self.own and inner:
+                self.through_an_object = _is_library_method(inner)
             if own:
                 self.own.append(frame)
+            elif package not in sys.stdlib_module_names:
+                inner = frame
             if direct and frame.f_globals.get("__name__") in _SOURCE_READERS:
                 self.is_tooling |= str(frame.f_locals.get("path", ".py")).endswith(".py")
             if direct and (own or package not in sys.stdlib_module_names):
@@ -54,6 +60,11 @@ class Callers:
     def keepers(self) -> set[Path]:
         """The source files whose code here could hand the content out again with no new read."""
         return {Path(frame.f_code.co_filename) for frame in self.own if _may_keep(frame)}
+
+
+def _is_library_method(frame: FrameType) -> bool:
+    """Our own objects call `ledger.read` for each claim that uses them."""
+    return frame.f_code.co_varnames[:1] == ("self",) and not is_ours(frame.f_code.co_filename)
 
 
 def _may_keep(frame: FrameType) -> bool:

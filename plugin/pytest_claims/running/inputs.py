@@ -64,6 +64,7 @@ class InputTracker:
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
         self._reads.of_case = set() if marks_of(item) else None
+        self._reads.of_objects = set()
         try:
             return (yield)
         finally:
@@ -81,13 +82,16 @@ class InputTracker:
             self._reads.in_shared_fixture = outer
 
     def _share(self, opened: set[Path], file: Path) -> None:
-        """A library's reader behind a cache, as `cache(read_csv)` is, has no user's frame."""
+        """Give a case's modules what a library may have kept for them, with no frame of theirs.
+
+        That is all it opened, for a module with `cache(read_csv)`, and what a library's object
+        opened, as any module or fixture could hold that object.
+        """
         for path in self._imports.reached_from(self._entries(file)) if opened else ():
-            for function in wrapped_in(getattr(self._imports.modules.get(path), "__dict__", {})):
-                if not isinstance(function, FunctionType) or is_installed(
-                    function.__code__.co_filename
-                ):
-                    self._reads.of_module[path] |= opened
+            self._reads.of_module[path] |= self._reads.of_objects
+            wrapped = wrapped_in(getattr(self._imports.modules.get(path), "__dict__", {}))
+            if not all(map(_is_the_users, wrapped)):
+                self._reads.of_module[path] |= opened
 
     def _entries(self, file: Path) -> set[Path]:
         return {file, *(c for c in self._conftests if file.is_relative_to(c.parent))}
@@ -118,6 +122,10 @@ class InputTracker:
             name = relative(path, self._root)
             self._names[path] = str(path.absolute()) if name.startswith(ELSEWHERE) else name
         return self._names[path]
+
+
+def _is_the_users(function: object) -> bool:
+    return isinstance(function, FunctionType) and not is_installed(function.__code__.co_filename)
 
 
 def enter(record: Record, reports: Iterable[Used], root: Path) -> None:

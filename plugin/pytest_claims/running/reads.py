@@ -65,6 +65,8 @@ class Reads:
         self.of_module: dict[Path, set[Path]] = defaultdict(set)
         """What each source file has opened and may have kept for other cases."""
         self.of_all: set[Path] = set()
+        self.of_objects: set[Path] = set()
+        """What the case now running has opened through a library's object."""
         self.in_shared_fixture = False
         self.loaded: set[Path] = set()
         """The user's source files that this run imported."""
@@ -176,6 +178,8 @@ class Reads:
             self.of_module[keeper] |= paths
         if self.of_case is not None:
             self.of_case |= paths
+            if callers.through_an_object:
+                self.of_objects |= paths
         apart = self.in_shared_fixture or threading.current_thread() is not threading.main_thread()
         if not callers.own and (apart or self.of_case is None):
             self.of_all |= paths

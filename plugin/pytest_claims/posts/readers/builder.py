@@ -64,7 +64,7 @@ class Builder:
         self.within: Counter[str] = Counter()
         """How many elements that are `struck` or `quoted` lie around the text being added."""
         self.templates: re.Pattern[str] | None = None
-        """What, in this format's text, a site generator would replace."""
+        """What, in this format's text, a site generator would replace, but for `harmless`."""
         self._texts = texts
         self._flows = [_Flow()]
         self._unread: dict[int, Unread] = {}
@@ -285,7 +285,8 @@ class Builder:
             if unread and flow.kinds.get(unread.origin) != "code":
                 yield replace(unread, start=hole.start(), end=hole.end())
         for tag in self.templates.finditer(block.text) if self.templates else ():
-            if flow.kinds.get(origin := origins[tag.start()]) != "code":
+            origin = origins[tag.start()]
+            if tag.lastgroup != "harmless" and flow.kinds.get(origin) != "code":
                 for number in block.numbers_between(*tag.span()):
                     number.excused_as = "unread"
                 yield Unread(tag[0], origin, GATE_THE_HTML, start=tag.start(), end=tag.end())

@@ -1,76 +1,31 @@
 """LaTeX, and the maths in Markdown."""
 
 import re
-from functools import cache
 from typing import Any
 
-from pylatexenc import latex2text, latexwalker, macrospec
+from pylatexenc import latexwalker
 
 from pytest_claims.posts.document import CAPTION_BELOW
 from pytest_claims.posts.formulas import in_formulas
-from pytest_claims.posts.readers import siunitx, tex_names
+from pytest_claims.posts.readers import siunitx, tex_syntax
 from pytest_claims.posts.readers.builder import MAX_DEPTH, UNKNOWN, Builder
 from pytest_claims.posts.readers.tex_drawings import without_geometry
 from pytest_claims.posts.readers.tex_macros import Expander, group_at
 from pytest_claims.posts.source_map import Traced
 
-# The arguments that a reader never sees. What follows them is text, as after any unknown macro.
-_UNSEEN = {
-    "*[{": "vspace hspace includegraphics label color rowcolor cellcolor columncolor textcolor "
-    "colorbox usepackage documentclass bibliography bibliographystyle bibitem index pagestyle "
-    "thispagestyle linespread captionsetup hypersetup lstset sisetup pgfplotsset tikzset cline "
-    "cmidrule scalebox rotatebox raisebox parbox adjustbox setstretch phantom hphantom vphantom "
-    "lstinputlisting graphicspath geometry todo tag arrayrulecolor hyperlink foreignlanguage",
-    "*[{{": "setlength addtolength setcounter resizebox rule fontsize multicolumn",
-    "{{{": "definecolor rowcolors specialrule addcontentsline",
-    "{[[{{": "newenvironment renewenvironment",
-    "[": "item toprule midrule bottomrule addlinespace hyperref makecell shortstack linebreak",
-}
-_REFERENCES = (
-    "ref eqref autoref cref Cref pageref nameref cite citep citet citealp citealt citeauthor "
-    "citeyear parencite textcite autocite footcite footnotemark"
-)
-_HEADINGS = {"title": 0, "icmltitle": 0, "part": 1, "chapter": 2, "section": 3, "subsection": 4}
-_HEADINGS |= {"subsubsection": 5, "paragraph": 6}
-_STRIKES = {"sout", "st", "xout", "cancel"}
 _QUOTES = {"quote", "quotation", "displayquote"}
 _PANELS = re.compile(r"(?:sub|wrap|sideways)?(?:table|figure)\*?|longtable")
 _SHOWN_OPTION = re.compile(r"\b(?:title|caption)\s*=\s*(\{(?:[^{}]|\{[^{}]*\})*\}|[^,\]]*)")
 _TEXT_ARGUMENT = re.compile(r"\s*+(?:\[[^\]]*\])?\{[^{}]*?(?:[ \\{$]|\d\.\d)")
 """An argument that is surely printed, where `\\result{acc}` is a key to look up."""
-_ASIDES = {"footnote", "footnotetext", "caption", "subcaption", "thanks", "marginpar"}
-_ENVIRONMENTS = {
-    "[{": "tabular longtable array minipage subfigure subtable multicols adjustbox spacing "
-    "thebibliography tblr",
-    "{[{": "tabularx tabulary tabular*",
-    "[{[{": "wrapfigure wraptable",
-    "[": "figure figure* table table* itemize enumerate description tcolorbox algorithm",
-}
 _TABLES = {"tabular", "tabular*", "tabularx", "tabulary", "longtable", "tblr"}
 _MATHS = re.compile(
     r"(?:equation|(?:fl)?align(?:at)?|gather|multline|eqnarray|displaymath|d?math)\*?"
 )
-_TEXT_IN_MATHS = {"text", "textrm", "textbf", "textit", "mbox", "operatorname"}
-_SYMBOLS = {
-    **dict.fromkeys([" ", "\n", ";", ":", "quad", "qquad", "newline", "hfill", "and"], " "),
-    **dict.fromkeys(["%", "percent"], "%"),
-    **dict.fromkeys(["!", "-", "/", "@", "left", "right", "xspace"], ""),
-    **{character: character for character in "&#$_{}"},
-    ",": "\u2009",
-    "textminus": "−",
-    "textpm": "±",
-    "texttimes": "×",
-    "textasciitilde": "~",
-    "texttildelow": "~",
-}
-_QUANTITIES = {"SI": "[{{", "qty": "[{{", "SIrange": "[{{{", "qtyrange": "[{{{", "numrange": "[{{"}
-_NUMBERS = ("num", "tablenum")
 _SPANS = {"multicolumn": "width", "multirow": "height"}
 _BEFORE_A_VALUE = re.compile(r"(?:[=<>$(]|\\(?:approx|pm|sim))\s*\Z")
 _AFTER_A_VALUE = re.compile(r"(?:\{\w*\})?\s*(?:\$|\\[%)]|\\pm|\\times\s*\$)")
-_ACCENTS = set("'`^\"~=.cuvHrk")
 
-_PROSE = re.compile(r"(?<=[\w ]{3})[^\\{}$%&~`'\[\]\n!?-]*[^\\{}$%&~`'\[\]\s!?-]")
 _PARAGRAPH = re.compile(r"\n[ \t]*\n\s*")
 _SPACE = re.compile(r"(?<![,\s])\s+")
 _THIN_THOUSANDS = re.compile(r"(?<=\d)\\,(?=\d{3}(?!\d))")
@@ -105,64 +60,6 @@ def read_maths(text: Traced, builder: Builder) -> None:
     _Walk(text.sub(_BARE_PERCENT, "\\"), builder).run(maths=True)
 
 
-@cache
-def _syntax() -> Any:
-    arguments = {name: spec for spec, names in _UNSEEN.items() for name in names.split()}
-    arguments |= dict.fromkeys(_REFERENCES.split(), "*[[{") | {"footnotemark": "["}
-    arguments |= dict.fromkeys([*_HEADINGS, *_ASIDES], "*[{") | _QUANTITIES
-    arguments |= dict.fromkeys(_NUMBERS, "[{") | dict.fromkeys(_STRIKES, "{")
-    arguments |= {"captionof": "*{[{", "multirow": "[{[{"}
-    arguments |= dict.fromkeys([*_ACCENTS, *_TEXT_IN_MATHS, "texttt", "textsuperscript"], "{")
-    arguments |= {"ensuremath": "{"} | dict.fromkeys(["frac", "tfrac", "dfrac", "nicefrac"], "{{")
-    row_end = macrospec.MacroStandardArgsParser("*[", optional_arg_no_space=True)
-    syntax = macrospec.LatexContextDb()
-    syntax.add_context_category(
-        "post",
-        macros=[
-            *(macrospec.MacroSpec(name, spec) for name, spec in arguments.items()),
-            macrospec.MacroSpec("\\", row_end),
-        ],
-        environments=[
-            macrospec.EnvironmentSpec(name, spec)
-            for spec, names in _ENVIRONMENTS.items()
-            for name in names.split()
-        ],
-        specials=[macrospec.SpecialsSpec(special) for special in ("&", "~", "``", "''")],
-    )
-    syntax.set_unknown_macro_spec(macrospec.MacroSpec(""))
-    syntax.set_unknown_environment_spec(macrospec.EnvironmentSpec(""))
-    return syntax
-
-
-@cache
-def _converter() -> Any:
-    return latex2text.LatexNodes2Text()
-
-
-@cache
-def _symbol(name: str) -> str:
-    spec = _converter().latex_context.get_macro_spec(name)
-    shown = _SYMBOLS.get(name, getattr(spec, "simplify_repl", ""))
-    return shown if name in _SYMBOLS or (isinstance(shown, str) and "%" not in shown) else ""
-
-
-@cache
-def _is_standard(name: str) -> bool:
-    libraries = (_converter().latex_context, latexwalker.get_default_latex_context_db(), _syntax())
-    specified = (library.get_macro_spec(name) for library in libraries)
-    known = any(getattr(spec, "macroname", "") == name for spec in specified)
-    return known or name in _SYMBOLS or tex_names.is_standard(name)
-
-
-class _Parser(latexwalker.LatexWalker):  # type: ignore[misc]
-    """Takes a run of prose as one token, where the library would take each character."""
-
-    def get_token(self, pos: int, *args: Any, **options: Any) -> Any:
-        if prose := _PROSE.match(self.s, pos):
-            return latexwalker.LatexToken("char", prose[0], pos, len(prose[0]), pre_space="")
-        return super().get_token(pos, *args, **options)
-
-
 class _Walk:
     def __init__(self, text: Traced, builder: Builder, declared: set[str] | None = None) -> None:
         """With no `declared` commands, as in a web page's maths, none counts as unknown."""
@@ -173,7 +70,9 @@ class _Walk:
         self.in_table = self.in_code = self.under_table = False
 
     def run(self, *, maths: bool) -> None:
-        parser = _Parser(self.text.text, latex_context=_syntax(), tolerant_parsing=True)
+        parser = tex_syntax.Parser(
+            self.text.text, latex_context=tex_syntax.syntax_table(), tolerant_parsing=True
+        )
         try:
             nodes = parser.get_latex_nodes()[0]
         except (latexwalker.LatexWalkerError, AttributeError, IndexError, TypeError) as error:
@@ -286,23 +185,23 @@ class _Walk:
             if name == "item" and given:
                 self._nodes(given, maths)
                 self.builder.space()
-        elif name in _HEADINGS:
-            self.builder.block("heading", _HEADINGS[name])
+        elif name in tex_syntax.HEADINGS:
+            self.builder.block("heading", tex_syntax.HEADINGS[name])
             self._nodes(given[-1:], False)
             self.builder.block()
-        elif name in _ASIDES or name == "captionof":
+        elif name in tex_syntax.ASIDES or name == "captionof":
             with self.builder.aside("caption" if "caption" in name else "text"):
                 if name == "caption" and self.under_table:
                     self.builder.add(source.shown_as(CAPTION_BELOW))
                 self._nodes(given[-1:], False)
-        elif name in _REFERENCES.split():
+        elif name in tex_syntax.REFERENCES.split():
             self.builder.add(source.shown_as(UNKNOWN if "ref" in name else " "))
-        elif name in _ACCENTS:
-            self.builder.add(source.shown_as(_converter().latex_to_text(source.text)))
+        elif name in tex_syntax.ACCENTS:
+            self.builder.add(source.shown_as(tex_syntax.converter().latex_to_text(source.text)))
         elif name in ("multicolumn", "multirow"):
             count = re.search(r"\{\s*(-?[0-9]{1,4})", source.text)
             self.builder.span(**{_SPANS[name]: int(count[1]) if count else 1})
-        elif name in _STRIKES:
+        elif name in tex_syntax.STRIKES:
             self.builder.within["struck"] += 1
             self._nodes(given, maths)
             self.builder.within["struck"] -= 1
@@ -318,7 +217,7 @@ class _Walk:
 
     def _is_unknown(self, name: str, node: Any, maths: bool) -> bool:
         """Whether nothing that we can read defines a command that stands where a result could."""
-        if self.declared is None or name in self.declared or _is_standard(name):
+        if self.declared is None or name in self.declared or tex_syntax.is_standard(name):
             return False
         end = node.pos + node.len
         if maths:
@@ -329,14 +228,18 @@ class _Walk:
         return not _TEXT_ARGUMENT.match(self.text.text, end)
 
     def _inline(self, name: str, source: Traced, given: list[Any], maths: bool) -> None:
-        if name in _QUANTITIES or name in _NUMBERS or name.endswith("frac"):
+        if name in tex_syntax.QUANTITIES or name in tex_syntax.NUMBERS or name.endswith("frac"):
             between = "/" if name.endswith("frac") else "–" if name.endswith("range") else " "
             shown = [part for part in given if not self._source(part).text.startswith("[")]
             for index, part in enumerate(shown):
                 if index:
                     self.builder.add(source.shown_as(between if index == 1 else " "))
                 self._nodes([part], True)
-        elif name in _TEXT_IN_MATHS or name in ("texttt", "textsuperscript", "ensuremath"):
+        elif name in tex_syntax.TEXT_IN_MATHS or name in (
+            "texttt",
+            "textsuperscript",
+            "ensuremath",
+        ):
             self.builder.add(source.shown_as("^" * (name == "textsuperscript")))
             outer, self.in_code = self.in_code, self.in_code or name == "texttt"
             if name == "ensuremath":
@@ -345,7 +248,7 @@ class _Walk:
                 self._nodes(given, False)
             self.in_code = outer
         else:
-            symbol = " " if name == "\\" else "" if given else _symbol(name)
+            symbol = " " if name == "\\" else "" if given else tex_syntax.symbol_of(name)
             self.builder.add(source.shown_as(symbol))
             if symbol not in ("", "−") and not maths and source.text[-1].isspace():
                 self.builder.space()

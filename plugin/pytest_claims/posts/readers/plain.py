@@ -15,7 +15,8 @@ _CELL = re.compile(r"([^|]*)\|?")
 _MARKUP = {
     ".rst": r":math:`[^`]*\d[^`]*`|\|\w[\w-]*\||\.\. (?:include|math|csv-table|raw)::(?: \S+)?",
     ".typ": (
-        r"\$[^$\d]*+\d[^$]*\$|#(?:include|csv|json|yaml|toml|read|calc)\b[^ ]*(?: \"[^\"]*\")?"
+        r"(?P<harmless>\$[^$\d]*+\$)|\$[^$]*+\$"
+        r"|#(?:include|csv|json|yaml|toml|read|calc)\b[^ ]*(?: \"[^\"]*\")?"
         r"|#(?!(?:set|let|show|import|if|else|for|v|h)\b)[a-z][\w-]*+(?:\.\w+)*+(?![(\[])|#\("
     ),
     ".adoc": r"\binclude::\S+|\{[a-z][\w-]*\}|\b(?:stem|latexmath):\[[^\]]*\]",
