@@ -1,12 +1,13 @@
 """Time one verdict, from raw values to its message: `python -m benchmarks.verdict_time`."""
 
 import resource
+import time
 import timeit
 
 import numpy as np
 from scipy.stats import bootstrap
 
-from pytest_claims import estimate
+from pytest_claims import estimate, statistic
 
 CLAIMS = {
     "a mean": (1, False, lambda a: a),
@@ -22,7 +23,7 @@ def _rows(count, outcomes, n):
 
 
 def _best(run):
-    return min(timeit.repeat(run, number=1, repeat=5)) * 1000
+    return min(timeit.repeat(run, timer=time.process_time, number=1, repeat=5)) * 1000
 
 
 def _ours(rows, formula):
@@ -30,10 +31,10 @@ def _ours(rows, formula):
 
 
 def _scipy(rows, formula):
-    def statistic(*rows, axis):
+    def of_means(*rows, axis):
         return formula(*(row.mean(axis) for row in rows))
 
-    return _best(lambda: bootstrap(tuple(rows), statistic, paired=True))
+    return _best(lambda: bootstrap(tuple(rows), of_means, paired=True))
 
 
 def main():
@@ -41,13 +42,16 @@ def main():
         name: [_ours(_rows(count, outcomes, n), formula) for n in SIZES]
         for name, (count, outcomes, formula) in CLAIMS.items()
     }
+    (values,) = _rows(1, False, SIZES[0])
+    median = _best(lambda: str(statistic(np.median, values) > 0))
     # Read before SciPy adds its own. Linux gives it in KiB.
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
     print("| A verdict on | 1,000 prompts | 100,000 prompts | SciPy's bootstrap, 1,000 prompts |")
     print("|---|--:|--:|--:|")
     for name, (count, outcomes, formula) in CLAIMS.items():
         times = [*ours[name], _scipy(_rows(count, outcomes, SIZES[0]), formula)]
-        print(f"| {name} |", " | ".join(f"{time:.1f} ms" for time in times), "|")
+        print(f"| {name} |", " | ".join(f"{each:.1f} ms" for each in times), "|")
+    print(f"| a median, by `statistic` | {median:.0f} ms | | |")
     print(f"\nOur process peaked at {peak:.2f} GB.")
 
 

@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 from scipy import stats
 
@@ -35,6 +36,14 @@ def test_the_limit_tells_seven_percent_from_what_is_promised():
 )
 def test_a_growing_claim_is_rarely_wrong(population, first):
     assert growing.errors(population, first, RUNS).worst <= LIMIT
+
+
+def test_twenty_prompts_do_not_settle_a_mean_that_rare_ones_carry():
+    def draw(rng, n):
+        return rng.exponential(size=n) * np.where(rng.random(n) < 0.05, 1000, 1)
+
+    rare = real.Population("rare", draw, 50.95, 312, (0, np.inf))
+    assert growing.errors(rare, 20, 300).worst <= LIMIT
 
 
 def test_a_metric_that_cannot_grow_is_rarely_wrong():

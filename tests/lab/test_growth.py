@@ -6,7 +6,7 @@ import math
 import pytest
 
 from benchmarks.calibration.real import BOUNDS
-from claimlab import IOI, Experiment, Model, Zero
+from claimlab import IOI, Circuit, Experiment, Model, Zero
 from claimlab.experiments.metrics import metric_named
 from claimlab.runtime.engines import Engines
 from claimlab.tasks.ioi import NAMES
@@ -136,6 +136,8 @@ def test_the_best_of_a_sweep_is_corrected_and_a_named_head_is_not(folders):
     assert "pick" not in str(changes["0.1"] > 0)
     best = max(changes, key=lambda head: changes[head].value)
     assert f"{len(changes)} ways to pick" in str(changes[best] > 0)
+    again = experiment.sweep()
+    assert "ways to pick" in str(again[str(Circuit.top(again, 1))] > 0)
 
 
 def test_metrics_declare_their_bounds(folders):

@@ -195,6 +195,17 @@ def test_beats_grows_whichever_limits_it(grow, subject, better, prompts, control
     assert run.sizes == {"prompts": prompts, "controls": controls}
 
 
+def test_more_controls_are_not_drawn_when_none_can_be_told_from_the_subject(grow):
+    run = grow("""
+        @claim("It beats random ones")
+        def test_it():
+            n, count = size("prompts", 28), size("controls", 50)
+            rivals = [estimate(values(n, k / count / 100)) for k in range(count)]
+            assert beats(estimate(values(n, 0.009)), rivals)
+    """)
+    assert run.sizes == {"prompts": [28, 112, 448], "controls": [50] * 3}
+
+
 def test_39_fixed_controls_are_enough_at_a_later_look_too(grow):
     run = grow("""
         @claim("It beats random ones")

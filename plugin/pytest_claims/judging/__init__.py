@@ -5,16 +5,10 @@ bounds it. `comparisons`, `multiple_tests`, `ranks` and `dependence` ask questio
 `Verdict` answers one at the level that `growth` and `picking` leave it. `to_record` stores those.
 """
 
+from pytest_claims.judging.combinations import average, combine, largest, smallest
 from pytest_claims.judging.comparisons import about
 from pytest_claims.judging.dependence import independent
-from pytest_claims.judging.estimates import (
-    Estimate,
-    average,
-    combine,
-    estimate,
-    largest,
-    smallest,
-)
+from pytest_claims.judging.estimates import Estimate, estimate
 from pytest_claims.judging.growth import sample_size
 from pytest_claims.judging.multiple_tests import all_of, at_least, decreasing, increasing
 from pytest_claims.judging.other_estimates import exact, share, statistic

@@ -22,7 +22,8 @@ def advice(doubt: Doubt, look: Look) -> str:
         sentences.append("adding to this one and testing again would pass false claims")
         if not look.hindrance and (not look.number or any(look.room.values())):
             sentences.append(
-                f"a test that takes its number of {doubt.noun} from sample_size() grows by itself"
+                f"to have the claim grow by itself, take the number of {doubt.noun} from "
+                "sample_size(), called in the test and not in a fixture"
             )
     if look.hindrance and look.number <= 1:
         sentences.append(f"sample_size() cannot grow the claim, as {look.hindrance}")

@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pytest_claims.errors import ClaimsError
-from pytest_claims.judging.estimates import LONGEST_NAME, Estimate, name_of
+from pytest_claims.judging.combinations import name_of
+from pytest_claims.judging.estimates import LONGEST_NAME, Estimate
 from pytest_claims.judging.expression import Formula
 from pytest_claims.judging.leaves import Exact, Mean, Share, Statistic
 from pytest_claims.judging.quantities import Quantity, quantity_of

@@ -43,12 +43,22 @@ def is_ours(frame: FrameType) -> bool:
 def note_read(node: Node) -> None:
     """Called by a property of an estimate that gives away its numbers."""
     reader = sys._getframe(2)
-    if is_ours(reader):
-        return
+    if not is_ours(reader):
+        _note(node, (reader.f_code, reader.f_lasti))
+
+
+def note_ranking(nodes: Iterable[Node]) -> None:
+    """For code of ours that picks on the user's behalf."""
+    place = object()
+    for node in nodes:
+        _note(node, place)
+
+
+def _note(node: Node, place: Hashable) -> None:
     leaves, book = Formula(node).measured, ledger.current()
     if not leaves:
         return
-    scan = _open.setdefault((reader.f_code, reader.f_lasti), Scan())
+    scan = _open.setdefault(place, Scan())
     scan.members.add(frozenset(leaf.fingerprint for leaf in leaves))
     if scan not in book.scans:
         book.scans.append(scan)

@@ -126,15 +126,21 @@ class Beats(Question):
                 return {PROMPTS: 1}
             if self._status(*self._in_reach(level), self.n, tail) != "inconclusive":
                 return {PROMPTS: 1}
-        needs: dict[Kind, float] = {CONTROLS: 1}
-        if len(self._lower) > self.quantile * self.n:
-            needs[CONTROLS] = math.log(later) / math.log(self.quantile) / self.n
-        if PROMPTS in growable and CONTROLS in growable:
-            won, lost = self._shown(level)
-            low, high = self._share(*measured, FACTOR * self.n, later)
-            many_unclear = (self.n - won - lost) / self.n > (high - low) / 2
-            if many_unclear and self._status(won, lost, FACTOR * self.n, later) == "inconclusive":
-                needs[PROMPTS] = 1
+        won, lost = self._shown(level)
+        unclear = (self.n - won - lost) / self.n
+        needs: dict[Kind, float] = {}
+        more_controls_decide = self._status(won, lost, FACTOR * self.n, later) != "inconclusive"
+        too_few = _fewest_to_show(self.quantile, self.n, tail) > self.n
+        if too_few and CONTROLS not in growable and not self._others:
+            return {}
+        # The share's interval is wide for two reasons: the unclear controls, and their number.
+        low, high = self._share(*measured, self.n, tail)
+        if more_controls_decide or too_few or high - low >= unclear / 2:
+            needs[CONTROLS] = 1
+            if len(self._lower) > self.quantile * self.n:
+                needs[CONTROLS] = math.log(later) / math.log(self.quantile) / self.n
+        if unclear >= (high - low) / 4 and not (more_controls_decide and CONTROLS in growable):
+            needs[PROMPTS] = 1
         return needs
 
     def _in_reach(self, level: Level) -> tuple[int, int]:
@@ -158,7 +164,7 @@ class Beats(Question):
                 enough = f"about {rounded_up(n):,} controls would decide it"
                 return Doubt("", closeness, enough, "controls")
         if unclear := self.n - won - lost:
-            return Doubt(f"{unclear} of the controls cannot be told from it", closeness)
+            return Doubt(f"{unclear:,} of the controls cannot be told from it", closeness)
         return Doubt("the share that it beats lies on the quantile", closeness, noun="")
 
     def describe(self, status: Status, level: Level) -> Check:

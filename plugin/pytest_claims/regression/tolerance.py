@@ -17,10 +17,8 @@ a mean, so it shows a drift that no single value does. docs/regressions.md has t
 MACHINERY = ("revision", "dtype", "device", "engine", "noise")
 """The fields of a protocol that say what ran a measurement, and not what was measured."""
 FULL_PRECISION = {"float32", "float64"}
-MOST_NOISE = 0.005
-NOISE_ROOM = 10
-"""A model that is measured to round worse than float32's tolerance allows gets this many times its
-noise for one value, and a fifth of that for a mean."""
+USUAL_NOISE, MOST_NOISE, NOISE_ROOM = 2e-4, 0.005, 20
+"""For a model whose measured noise is above the usual, one value may move by this many times it."""
 WORST = 3
 
 LEAST_TOLERANCE = 10.0 ** (1 - DIGITS)
@@ -118,8 +116,8 @@ class Noise:
             default = TOLERANCES["float32"]
             limits = min((TOLERANCES.get(dtype, default) for dtype in dtypes), default=default)
             noise = _measured_noise(measurements)
-            if dtypes <= FULL_PRECISION:
-                limits = max(limits[0], NOISE_ROOM * noise), max(limits[1], NOISE_ROOM * noise / 5)
+            if dtypes <= FULL_PRECISION and noise > USUAL_NOISE:
+                limits = NOISE_ROOM * noise, NOISE_ROOM * noise * limits[1] / limits[0]
         else:
             limits = (max(tolerance, LEAST_TOLERANCE),) * 2
         # A model's noise comes from its large logits, however small their difference is.

@@ -79,7 +79,8 @@ class Attempt:
 
         def goes_on(error: BaseException | None) -> bool:
             judged = error is None or isinstance(error, AssertionError | Inconclusive)
-            if looks.run > 1 and not judged and _may_be_the_size(error):
+            # After a provisional pass, an error may only show that the assert was needed.
+            if looks.run > 1 and not (judged or self._provisional) and _may_be_the_size(error):
                 cause = mishap(error, self.root).message.partition("\n")[0] if error else ""
                 looks.give_up(f"on more data the test fails ({cause:.200})")
                 start_over()

@@ -1,9 +1,7 @@
 """Runs each claim, gives it its verdict and puts the result on pytest's report."""
 
 import sys
-import unittest
-from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager
+from collections.abc import Generator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -11,20 +9,19 @@ import msgspec
 import pytest
 
 from pytest_claims.declare import Claim, marks_of
-from pytest_claims.errors import ClaimsError, Unavailable, Untested
-from pytest_claims.hookspecs import Alternative, Subject
+from pytest_claims.errors import ClaimsError, Unavailable
+from pytest_claims.hookspecs import Subject
 from pytest_claims.judging import Inconclusive, evidence
-from pytest_claims.judging.growth import Looks
 from pytest_claims.record.inputs import relative
-from pytest_claims.record.schema import Case, Variation
+from pytest_claims.record.schema import Case
 from pytest_claims.running import assert_lint, failure_text, folder
+from pytest_claims.running.calls import calling, caught, grown, is_search, looks_of
 from pytest_claims.running.collection import Collection, Result, case_id
 from pytest_claims.running.inputs import InputTracker
-from pytest_claims.running.loops import LoopTracer
 from pytest_claims.running.outcome import Attempt, Ending, mishap
 from pytest_claims.running.redact import Redactor
 from pytest_claims.running.state import RESULT, SHARED_ERROR, UNAVAILABLE, RunState
-from pytest_claims.running.variations import EarlyEstimates
+from pytest_claims.running.variations import EarlyEstimates, variation
 
 __tracebackhide__ = True
 
@@ -99,7 +96,7 @@ class Runner:
             from pytest_claims.running import posts
 
             posts.require(item, now.claim)
-        if _is_search(item):
+        if is_search(item):
             from pytest_claims.running import hypothesis_support
 
             hypothesis_support.prepare(item)
@@ -111,11 +108,11 @@ class Runner:
             return (yield)
         now.calling = True
         try:
-            looks = _looks_of(item, now.claim)
+            looks = looks_of(item, now.claim)
             with now.attempt.looking(looks) as goes_on:
-                with _caught() as raised, _calling(item, now.attempt):
+                with caught() as raised, calling(item, now.attempt):
                     yield
-                error = _grown(item, now.attempt, goes_on, raised)
+                error = grown(item, now.attempt, goes_on, raised)
             now.runs = looks.run
             if error is None or isinstance(error, AssertionError | Inconclusive):
                 self._vary(item, now, error)
@@ -128,30 +125,10 @@ class Runner:
         if now.attempt.ending(error).outcome != "error":
             offers = item.config.hook.pytest_claims_alternatives(item=item)
             now.case.variations = [
-                self._under(a, item, now.claim) for offer in offers for a in offer
+                variation(each, item, now.claim, Attempt(self._level, self._root), self._early)
+                for offer in offers
+                for each in offer
             ]
-
-    def _under(self, alternative: Alternative, item: pytest.Function, claim: Claim) -> Variation:
-        attempt = Attempt(self._level, self._root)
-        varied = Variation(choice=alternative.choice, label=alternative.label, verdict=None)
-        looks, error, had_effect = _looks_of(item, claim), None, True
-        with _caught() as broken, attempt.opened(), alternative.apply() as felt:
-            with attempt.looking(looks) as goes_on:
-                error = _grown(item, attempt, goes_on, _run_again(item, attempt))
-            had_effect = felt()
-        untested = self._early.among(attempt.verdicts, looks.started)
-        if refusals := [each for each in (*broken, error) if isinstance(each, Untested)]:
-            untested = str(refusals[0])
-        elif not had_effect:
-            untested = untested or self._early.in_fixtures_of(item)
-        if untested:
-            return msgspec.structs.replace(varied, untested=True, message=untested)
-        if not had_effect:
-            return varied
-        ending = mishap(broken[0], self._root) if broken else attempt.ending(error)
-        return msgspec.structs.replace(
-            varied, verdict=ending.outcome, message=failure_text.short(ending.message)
-        )
 
     # Outermost, so that it sees what pytest makes of skips, xfails and unittest's failures.
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -246,68 +223,6 @@ class Runner:
             now.samples[key] = [self._redactor.text(text, quoted=True) for text in samples[key]]
         self._samples_sent.update(samples)
         return True
-
-
-def _is_search(item: pytest.Function) -> bool:
-    return getattr(item.obj, "is_hypothesis_test", False) is True
-
-
-def _looks_of(item: pytest.Function, claim: Claim) -> Looks:
-    if not claim.grow:
-        return Looks("it has grow=False")
-    if "subtests" in item.fixturenames or isinstance(item.instance, unittest.TestCase):
-        return Looks("subtests and unittest report a failure before it can be judged again")
-    return Looks()
-
-
-def _grown(
-    item: pytest.Function,
-    attempt: Attempt,
-    goes_on: Callable[[BaseException | None], bool],
-    raised: list[BaseException],
-) -> BaseException | None:
-    """Take the looks that follow a first one, and give what the last raised."""
-    while goes_on(error := next(iter(raised), None)):
-        raised = _run_again(item, attempt)
-    return error
-
-
-def _run_again(item: pytest.Function, attempt: Attempt) -> list[BaseException]:
-    with _caught() as raised, _calling(item, attempt):
-        item.runtest()
-    return raised
-
-
-@contextmanager
-def _calling(item: pytest.Function, attempt: Attempt) -> Iterator[None]:
-    if not _is_search(item):
-        loops = LoopTracer(item.function)
-        with loops.tracing():
-            yield
-        if idle := loops.idle:
-            attempt.fault = Ending(
-                "error",
-                "this loop ran no times, so its assert checked nothing.\n"
-                "Look for an empty list, a filter that nothing passes or a used-up generator.",
-                f"{relative(idle.file, attempt.root)}:{idle.line}",
-            )
-        return
-    from pytest_claims.running import hypothesis_support
-
-    with hypothesis_support.searching(item, attempt):
-        yield
-
-
-@contextmanager
-def _caught() -> Iterator[list[BaseException]]:
-    """Keep any failure but a wish to stop the whole run."""
-    errors: list[BaseException] = []
-    try:
-        yield errors
-    except (KeyboardInterrupt, pytest.exit.Exception):
-        raise
-    except BaseException as error:
-        errors.append(error)
 
 
 def _with_asserts_checked(ending: Ending, item: pytest.Function, root: Path) -> Ending:

@@ -135,8 +135,9 @@ def _evidence(case: Case) -> str:
 
 
 def _checks(checks: Sequence[Check]) -> str:
+    grown_first = sorted(checks, key=lambda check: -max(check.look, 1))
     more = f"; and {formatting.counted(len(checks) - 2, 'more check')}" if len(checks) > 2 else ""
-    return "; ".join(check.text for check in checks[:2]) + more
+    return "; ".join(check.text for check in grown_first[:2]) + more
 
 
 def _not_run(cases: Sequence[Case], listed: set[str], limit: int) -> Iterator[Line]:

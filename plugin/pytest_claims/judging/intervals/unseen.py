@@ -20,6 +20,8 @@ GUARD, GUARD_PER_SKEW = 45, 8
 # one more prompt this many standard deviations along it, times the ratio of their spread to
 # their distance from the bound. Where that ratio is under the second number, it fades out.
 LONG_TAIL, PILED_UP = 45, 0.8
+# Fewer prompts than this say nothing of how long such a tail is, so they always wait for more.
+FEWEST_FOR_A_TAIL = 25
 # With this many prompts apart from a crowd of equal ones, their size is taken to be known.
 FEWEST_APART = 3
 
@@ -77,6 +79,14 @@ class Side:
         error = min(self._error * piling.max(), float(np.abs(self._slopes) * errors @ piling))
         return LONG_TAIL * _one_more(error, self._units)
 
+    @property
+    def _further(self) -> float:
+        """Values that range over orders of magnitude, as ranks do, can pass the guard's prompt."""
+        piling = float(self._variations.max()) / PILED_UP if self._long_tail else 0.0
+        if piling > 0.5 and self._units < FEWEST_FOR_A_TAIL:
+            return math.inf
+        return max(piling, 1) ** 2
+
     def widened(self, reach: float, student: float, tail: float, *, guarded: bool) -> float:
         """The reach of this side of the interval, from the bootstrap's and Student's."""
         if math.isinf(reach):
@@ -85,11 +95,7 @@ class Side:
             reach = max(reach, min(student + self._long_tail, math.hypot(reach, self._room(tail))))
         if guarded and self._error:
             skew = float((self._pulls**3).sum()) / self._error**3 * math.sqrt(self._units)
-            # Values that range over orders of magnitude, as ranks do, can go further still.
-            further = (
-                max(float(self._variations.max()) / PILED_UP, 1) ** 2 if self._long_tail else 1
-            )
-            guard = further * guard_reach(self._error, self._units, skew)
+            guard = self._further * guard_reach(self._error, self._units, skew)
             reach = max(reach, min(guard, self._room(tail)))
         return reach
 
