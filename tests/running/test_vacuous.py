@@ -10,6 +10,7 @@ def yielding(es):
 def each(es):
     for e in es:
         assert e > 0
+lazy = lazily([])
 def eagerly(es): return all(e > 0 for e in es)
 """
 
@@ -21,6 +22,7 @@ BODIES = {
     "assert all(e > 0 for e in [])": "error",
     "each([])": "error",
     "assert lazily([high])": "error",
+    "assert lazy": "error",
     "assert helpers.yielding([high])": "error",
     "checks = lazily([high])\nassert checks": "error",
     "def local(): return map(bool, [high > 50])\nassert high > 1 and local()": "error",

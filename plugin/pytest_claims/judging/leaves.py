@@ -4,8 +4,7 @@ import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from copy import copy
 from functools import cached_property
-from itertools import count
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,9 +13,6 @@ from pytest_claims.judging.samples import Bounds, Floats, Origin, Rows, Sample
 
 # Data with this few distinct values are outcomes (right or wrong; win, tie or loss).
 MOST_OUTCOMES = 3
-
-moment = count().__next__
-"""A number that rises with each call, by which to tell what was made before what."""
 
 
 class Node:
@@ -43,11 +39,13 @@ class Measured(Node):
     """A number that another sample would have given otherwise."""
 
     is_result = True
+    count: ClassVar[int] = 0
 
     def __init__(self, value: float, sample: Sample, origin: Origin | None = None) -> None:
         super().__init__(value, {sample.identity: sample})
         self.sample, self.origin = sample, origin
         self.made = moment()
+        Measured.count += 1
 
     @property
     def fingerprint(self) -> Hashable:
@@ -66,6 +64,11 @@ class Measured(Node):
     def laid_on(self, union: Sample, rows: Rows) -> "Measured":
         """Itself, as a measurement of only these rows of a larger sample."""
         raise NotImplementedError
+
+
+def moment() -> int:
+    """How many numbers have been measured so far. One whose `made` is lower was made before now."""
+    return Measured.count
 
 
 class Share(Measured):

@@ -89,6 +89,8 @@ def _is_a_generator(part: ast.expr, reached: syntax.Reached, depth: int = 0) -> 
                     if isinstance(node.targets[0], ast.Tuple | ast.List):
                         return False
                     sources.append((node.value, reached))
+            if not sources:  # A fixture or a global.
+                return isinstance(reached.scope.get(variable), Iterator)
         case ast.Call(function):
             for helper in reached.called(function):
                 own = list(_own_nodes(helper.function))

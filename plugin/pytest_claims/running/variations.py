@@ -31,7 +31,7 @@ class EarlyEstimates:
         try:
             return (yield)
         finally:
-            if moment() > before + 1:
+            if moment() > before:
                 self._fixtures.add((fixturedef.baseid, fixturedef.argname))
 
     def among(self, verdicts: Iterable[Verdict], started: int) -> str:
@@ -45,7 +45,7 @@ class EarlyEstimates:
 
     def _may_depend_on_choices(self, mean: Measured) -> bool:
         """Plain numbers at the top of a file are data, which no choice could have changed."""
-        return mean.origin is not None or mean.made > self._collected
+        return mean.origin is not None or mean.made >= self._collected
 
     def in_fixtures_of(self, item: pytest.Function) -> str:
         """Why a choice that the test never met may still matter to it, or else ""."""
