@@ -4,7 +4,7 @@ import pytest
 import torch
 import transformers
 
-from claimlab import Experiment, Model, Zero
+from claimlab import Experiment, Zero
 from claimlab.models.bridge import bridge
 from claimlab.models.facts import shape_of
 from pytest_claims.errors import ClaimsError
@@ -94,9 +94,7 @@ def test_a_natively_booted_bridge_has_a_shape(options, d_mlp):
     assert (shape.n_layers, shape.d_head, shape.d_mlp, shape.context) == (2, 6, d_mlp, 32)
 
 
-def test_a_natively_booted_bridge_needs_a_tokenizer_and_causal_attention():
-    with pytest.raises(ClaimsError, match=r"no tokenizer: write Model.wrap\(model, tokenizer\)"):
-        Model.wrap(native())
+def test_a_natively_booted_bridge_needs_causal_attention():
     with pytest.raises(ClaimsError, match="not causal"):
         plain.wrapped(native(attention_dir="bidirectional"))
 

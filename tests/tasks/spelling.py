@@ -8,6 +8,7 @@ from tokenizers import decoders, models, pre_tokenizers, trainers
 
 from claimlab.corpus import DEFAULT_TEXT
 from claimlab.models.tokenizer import Tokenizer
+from claimlab.models.turns import Turns
 from claimlab.tasks import greater_than, ioi
 
 KINDS = ("bytes", "sentencepiece", "digits")
@@ -47,6 +48,12 @@ def tokenizer(kind="bytes"):
     prose = "".join(c for c in DEFAULT_TEXT.read_text(encoding="utf-8") if not c.isdigit())
     backend.train_from_iterator([prose, " " + " ".join(_WORDS)], trainer)
     return Tokenizer(_with_years(backend.to_str(), space), bos=0, model=kind)
+
+
+def chatting(template, kind="bytes"):
+    """That tokenizer, with a chat template."""
+    turns = Turns((), template, (("bos_token", "<s>"),))
+    return Tokenizer(tokenizer(kind)._backend.to_str(), bos=0, model=kind, turns=lambda: turns)
 
 
 def _with_years(definition, space):

@@ -151,7 +151,7 @@ def test_a_varied_task_still_names_the_row(save, tokenizer):
     [
         ("p.csv", "", "is empty"),
         ("p.csv", "clean,answer\n", "has no prompts"),
-        ("p.csv", "To, a\n", "no header names the columns 'clean' and 'answers'"),
+        ("p.csv", "To, a\n", "no header names the column 'clean'"),
         ("p.csv", "clean,answer,wrong_anwser\nTo, a, b", "row 1: .*name it 'wrong_answers'"),
         ("p.csv", "clean,prompt,answer\nTo,By, a", "row 1: 'clean' and 'prompt' are both clean"),
         ("p.csv", 'clean,answer\n"To\nbe", a\n\nBy,b', "row 4: the answer 'b' has no leading"),

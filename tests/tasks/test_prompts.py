@@ -50,7 +50,7 @@ def test_templates(tokenizer):
         task = Prompts([LONG] * 3, [" Mary"] * 3, templates=templates)
         return [example.template for example in task.examples(tokenizer)]
 
-    assert (numbers(None), numbers(["b", "a", "b"])) == ([0, 0, 0], [0, 1, 0])
+    assert (numbers(None), numbers(["b", "a", "b"])) == ([0, 0, 0], ["b", "a", "b"])
 
 
 class TestAnswers:
@@ -148,7 +148,7 @@ class TestPositions:
         ({"clean": [LONG, "\ud83d"]}, "prompt 2: clean has half of a Unicode surrogate pair"),
         ({"clean": [LONG, SHORT + " "]}, "prompt 2: the prompt .* ends with a space"),
         ({"clean": [LONG + "  ", SHORT], "answers": ["Mary", " Kate"]}, "ends with a space"),
-        ({"answers": None}, "answers must be a list"),
+        ({"answers": " Mary"}, "answers must be a list"),
         ({"answers": [" Mary"]}, "2 prompts, but answers has 1"),
         ({"answers": [" Mary", []]}, "prompt 2: answers is missing or empty"),
         ({"answers": [" Mary", 32]}, "prompt 2: answers must be text, not 32"),
