@@ -13,7 +13,7 @@ from claimlab.models.facts import Shape
 from pytest_claims.errors import ClaimsError
 from tests.tasks import spelling
 
-SHAPE = Shape(1, 1, 10**6, None, 0, 1, 1, (0,))
+SHAPE = Shape(1, 1, 10**6, None, 0, 1, 1, (0,), 10**6)
 
 
 def encoded(task):
