@@ -131,12 +131,11 @@ def test_reads(toy):
     close(experiment.sweep()["0.0"].value, drop.mean())
 
 
-def test_with_no_norm_a_heads_direct_effect_and_its_edge_are_all_of_its_effect():
+def test_with_no_norm_a_last_mlps_direct_effect_is_all_of_its_effect():
     task = Prompts(CLEAN[:3], [3, 3, 2], [1, 0, 4])
-    experiment = Experiment(Model.wrap(build("attention only")), task, Zero())
-    whole, without = (run.logit_diff.values for run in (experiment.clean, experiment.without("0.1")))
-    close(experiment.clean.direct_effect("0.1"), whole - without)
-    close(experiment.without("0.1->logits").logit_diff, without)
+    experiment = Experiment(Model.wrap(build("no norm, fewer outputs")), task, Zero())
+    effect = experiment.clean.logit_diff.values - experiment.without("m0").logit_diff.values
+    close(experiment.clean.direct_effect("m0"), effect)
 
 
 def test_an_attention_only_model_has_no_mlp_to_edit():
@@ -150,7 +149,10 @@ def test_a_saved_folder_needs_no_tokenizer(tmp_path):
     module = build("gpt2")
     module.save_pretrained(tmp_path)
     experiment = Experiment(Model(tmp_path), TASK, Resample("corrupt"))
-    close(experiment.without("0.1").logit_diff, oracle.Oracle(module, PROMPTS).without("0.1").logit_diff)
+    close(
+        experiment.without("0.1").logit_diff,
+        oracle.Oracle(module, PROMPTS).without("0.1").logit_diff,
+    )
     assert experiment.model.tokenizer.decode([1, 2]) == "1 2"
     reloaded = type(module).from_pretrained(tmp_path)
     close(Experiment(Model.wrap(reloaded), TASK).clean.prob, experiment.clean.prob.values)
@@ -171,5 +173,9 @@ def test_a_saved_folder_needs_no_tokenizer(tmp_path):
 def test_refused_before_the_model_runs(task, ablation, message):
     loading.unload()
     with pytest.raises(ClaimsError, match=message):
-        _ = Experiment(Model.wrap(build("no norm, fewer outputs")), task, ablation).without("0.0").kl
+        _ = (
+            Experiment(Model.wrap(build("no norm, fewer outputs")), task, ablation)
+            .without("0.0")
+            .kl
+        )
     assert loading.current is None
