@@ -101,9 +101,9 @@ class TestAnswers:
         with pytest.raises(ClaimsError, match="move the prompt's last space"):
             task.examples(tokenizer)
 
-    def test_two_spellings_of_one_token_cannot_be_right_and_wrong(self):
+    def test_two_spellings_of_one_token_cannot_be_right_and_wrong(self, tokenizer):
         with pytest.raises(ClaimsError, match="an answer and a wrong answer are both"):
-            Prompts([LONG], [" 李"], [" 王"]).examples(spelling.tokenizer("sentencepiece"))
+            Prompts([LONG], [" Mary"], [tokenizer.encode(" Mary")]).examples(tokenizer)
 
 
 class TestPositions:
