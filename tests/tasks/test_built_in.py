@@ -181,3 +181,14 @@ def test_text_scores_each_row_from_its_start(tokenizer):
     assert [example.clean for example in examples] == CORPUS.rows(tokenizer)
     assert {example.scored_from for example in examples} == {0}
     assert CORPUS.text.startswith("".join(example.text for example in examples))
+
+
+def test_a_swapped_twin_repeats_the_other_name(any_tokenizer):
+    swapped = IOI(n=30, corrupt="swap")
+    for example in (*swapped.examples(any_tokenizer), *swapped.pool(any_tokenizer)):
+        twin = list(example.clean)
+        twin[example.positions["S2"]] = example.clean[example.positions["IO"]]
+        assert list(example.corrupt) == twin
+    plain, other = (task.examples(any_tokenizer) for task in (IOI(n=30), swapped))
+    assert [example.clean for example in plain] == [example.clean for example in other]
+    assert swapped.describe() == IOI(n=30).describe() | {"corrupt": "swap"}

@@ -2,7 +2,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import tokenizers
 
+from claimlab.models.tokenizer import Tokenizer
 from claimlab.tasks import Prompts
 from pytest_claims.errors import ClaimsError
 from tests.tasks import spelling
@@ -106,6 +108,63 @@ class TestAnswers:
             Prompts([LONG], [" Mary"], [tokenizer.encode(" Mary")]).examples(tokenizer)
 
 
+class TestSpelling:
+    """The tokens that are scored must spell the answer."""
+
+    @pytest.fixture
+    def like_t5(self):
+        """It folds line breaks into spaces, and marks the start of every word."""
+        pieces = ["<unk>", "▁The", "▁base", "▁ball", "▁baseball", "▁", "(", "ball", "▁basement"]
+        backend = tokenizers.Tokenizer(tokenizers.models.Unigram([(p, -1.0) for p in pieces], 0))
+        backend.normalizer = tokenizers.normalizers.Replace("\n", " ")
+        backend.pre_tokenizer = tokenizers.pre_tokenizers.Metaspace()
+        backend.decoder = tokenizers.decoders.Metaspace()
+        return Tokenizer(backend.to_str(), bos=None, model="t5")
+
+    def test_the_rest_of_a_word_is_not_scored_as_another_word(self, like_t5):
+        [example] = Prompts(["The base"], ["ball"], continues_word=True).examples(like_t5)
+        assert like_t5.decode(example.clean + example.answers[0]) == "The baseball"
+
+    @pytest.mark.parametrize(("answer", "spelt"), [("ment", "<unk>"), (" ball李", " ball<unk>")])
+    def test_an_answer_that_cannot_be_written_is_refused(self, like_t5, answer, spelt):
+        with pytest.raises(
+            ClaimsError, match=f"t5 cannot write the answer .* spell ' ?{spelt.strip()}'"
+        ):
+            Prompts(["The base"], [answer], continues_word=True).examples(like_t5)
+
+    def test_so_is_a_sentence_of_a_pair(self):
+        with pytest.raises(ClaimsError, match="cannot write 'It is 李'"):
+            Prompts.pairs(["It is"], ["It is 李"]).examples(spelling.tokenizer("sentencepiece"))
+
+    def test_a_continuation_is_decoded_with_its_leading_space(self, any_tokenizer):
+        prompt, whole = any_tokenizer.encode("Kate met"), any_tokenizer.encode("Kate met Ben")
+        assert any_tokenizer.decode(whole[len(prompt) :], after=prompt) == " Ben"
+
+
+class TestTokenIds:
+    @pytest.mark.parametrize(
+        ("answers", "expected"),
+        [
+            ([7], ((7,),)),
+            (np.array([7]), ((7,),)),
+            ([[7, 8]], ((7, 8),)),
+            ([[[7], [8, 9]]], ((7,), (8, 9))),
+            ([{8, 7}], ((7,), (8,))),
+        ],
+    )
+    def test_a_list_of_ids_is_one_answer(self, tokenizer, answers, expected):
+        [example] = Prompts(np.array([[3, 4]]), answers).examples(tokenizer)
+        assert (example.clean, example.answers) == ((3, 4), expected)
+
+    def test_they_are_the_same_prompt_as_their_text(self, tokenizer):
+        as_ids = Prompts([tokenizer.encode(LONG)], [tokenizer.encode(" Mary")])
+        assert as_ids.examples(tokenizer) == Prompts([LONG], [" Mary"]).examples(tokenizer)
+
+    def test_ids_that_decode_alike_are_not_copies(self, tokenizer):
+        examples = Prompts([[10**5], [10**5 + 1]]).examples(tokenizer)
+        assert [example.text for example in examples] == ["100000", "100001"]
+
+
 class TestPositions:
     def at(self, tokenizer, position):
         return [e.positions["P"] for e in two(positions={"P": position}).examples(tokenizer)]
@@ -164,6 +223,15 @@ class TestPositions:
         ({"positions": {"P": "John"}}, "2 times: write 'John#1'"),
         ({"positions": {"P": "John#3"}}, "are #1 to #2"),
         ({"positions": {"P": "John#0"}}, "are #1 to #2"),
+        ({"positions": {"-2": 1}}, "'-2' cannot name a position"),
+        ({"positions": {"P*": 1}}, "cannot name a position"),
+        ({"answers": None, "wrong_answers": [" a", " b"]}, "wrong answers and no answers"),
+        ({"clusters": ["a", float("nan")]}, "prompt 2: clusters is missing"),
+        ({"clean": [[1, 2], [3, -1]]}, "prompt 2: a token id of clean must be from 0"),
+        ({"clean": [[1, 2], [3, 1.5]]}, "prompt 2: a token id of clean must be a whole number"),
+        ({"clean": [[1, 2], []]}, "prompt 2: clean is missing or empty"),
+        ({"clean": [[1], [2]]}, "prompt 1: the prompt is token ids and the answer ' Mary' is text"),
+        ({"clean": [[1], [2]], "answers": None, "positions": {"P": "1"}}, "give an index"),
         ({"bos": 1}, "bos must be True or False"),
     ],
 )
@@ -179,6 +247,7 @@ def test_refused_without_a_tokenizer(changes, message):
         ({"positions": {"P": 11}}, "prompt 2: position P is 11, but .* has tokens 0 to"),
         ({"positions": {"P": -99}}, "prompt 1: position P is -99"),
         ({"positions": {"END": 3}}, "prompt 1: position END is 3, but the last token"),
+        ({"positions": {"end": 3}}, "prompt 1: position END is 3, .*another name"),
         ({"clean": [LONG, "<s>" + SHORT], "bos": True}, "prompt 2: .* would add a second"),
     ],
 )

@@ -61,8 +61,15 @@ def test_a_pair_scores_both_whole_sentences_after_bos(module):
         steps = module(ids[None]).logits[0, :-1].log_softmax(-1).detach()
         return float(steps[range(len(ids) - 1), ids[1:]].sum())
 
-    good = ["When Mary met John", "Mary gave it", "When Tom met", "When", "When Paul met Anna"]
-    bad = ["When Mary gave John it", "John gave it", "When Tom met Kate", "to", "When Paul"]
+    good = [
+        "When Mary met John",
+        "Mary gave it",
+        "When Tom met",
+        "When",
+        "When Paul met Anna",
+        "Tom",
+    ]
+    bad = ["When Mary gave John it", "John gave it", "When Tom met Kate", "to", "When Paul", "Tom"]
     run = Experiment(plain.wrapped(module), Prompts.pairs(good, bad)).clean
     right, wrong = (np.array([log_prob(text) for text in texts]) for texts in (good, bad))
     plain.close(run.logit_diff, right - wrong)
