@@ -57,12 +57,12 @@ def bos_added(patch: pytest.MonkeyPatch) -> None:
 
 
 def head_off_by_one(patch: pytest.MonkeyPatch) -> None:
-    units = sites._units
+    units = sites.units_at
 
     def shifted(place: Any, heads: Any, shape: Any) -> Any:
         return units(place, [(head + 1) % shape.n_heads for head in heads], shape)
 
-    patch.setattr(sites, "_units", shifted)
+    patch.setattr(sites, "units_at", shifted)
 
 
 def folded_weights(patch: pytest.MonkeyPatch) -> None:

@@ -26,6 +26,8 @@ PUBLISHED = {  # under the mean, under resampling, of random heads
 MARGIN = 0.05
 # A set of heads that recovers under half of what all the heads do is not sufficient on any reading.
 HALF = 0.5
+# A later look would run their 100 controls on up to 448 probes, which takes hours on a CPU.
+SLOW = ("gpt2-medium", "gpt2-large")
 
 
 def probes(model, corpus, **options):
@@ -59,14 +61,13 @@ def top_k(model, corpus, *sizes):
 
 
 @claim("The circuit beats its random control")
-@pytest.mark.models(*(name for name in INDUCTION if name != "gpt2-large"))
+@pytest.mark.models(*(name for name in INDUCTION if name not in SLOW))
 def test_beats_random(model, corpus):
     assert beats(coverage(model, corpus), random_coverages(model, corpus))
 
 
-# A later look would run 100 controls on up to 448 probes, which takes hours on a CPU.
-@claim("In gpt2-large too, the circuit beats its random control", grow=False)
-@pytest.mark.models("gpt2-large")
+@claim("In the larger GPT-2s too, the circuit beats its random control", grow=False)
+@pytest.mark.models(*SLOW)
 def test_beats_random_in_one_look(model, corpus):
     assert beats(coverage(model, corpus), random_coverages(model, corpus))
 

@@ -204,9 +204,11 @@ class Oracle:
         )
         every_head = " ".join(f"{layer}.{head}" for layer in layers for head in heads)
         side = self._take(every_head, self).without(senders)
-        if receivers == "logits":
-            return side
-        return self._take(re.sub(r"\d+\.\d+", rf"\g<0><{into}>", receivers), side)
+        inputs = re.sub(r"\d+\.\d+", rf"\g<0><{into}>", receivers).replace(
+            "logits", f"resid{len(layers)}"
+        )
+        less = self._then(inputs, lambda x, index, theirs: x - theirs, self)
+        return less._then(inputs, lambda x, index, theirs: x + theirs, side)
 
     def logit_lens(self, layer):
         def make(index, tail):
@@ -215,6 +217,23 @@ class Oracle:
             return lambda point, at, x: x.copy_(stream) if (point, at) == ("resid", top) else None
 
         return replace(self, edits=(make,))
+
+    def recode(self, site, function):
+        """`function` of the activation [pos, width], as a user would apply an SAE."""
+        return self._then(site, lambda x, index, _: function(x))
+
+    def generate(self, steps, ends):
+        """Each prompt's greedy continuation, as ids."""
+        texts = []
+        for index in range(len(self.prompts)):
+            written = []
+            while (
+                len(written) < steps
+                and (token := int(self.run(index, written)[0][-1].argmax())) not in ends
+            ):
+                written.append(token)
+            texts.append(written)
+        return texts
 
     def _log_prob(self, index, answer):
         steps = self.run(index, answer[:-1])[0][-len(answer) :].log_softmax(-1)

@@ -60,7 +60,7 @@ def test_a_head_its_query_and_a_neuron_with_the_same_numbers_differ():
 def test_every_stream_holds_each_one():
     assert "resid3@END" in Circuit("resid*")
     assert str(Circuit("resid1 resid2 m1") - "resid*") == "m1"
-    with pytest.raises(ClaimsError, match="list the layers"):
+    with pytest.raises(ClaimsError, match="list those that you want"):
         Circuit("resid*") - "resid0"
 
 
@@ -121,4 +121,4 @@ def test_a_ranking_cannot_be_scored_on_its_own_prompts():
         assert experiment(n=12, seed=1).coverage(top).n == 12
         assert claim.notes == []
         assert experiment(n=12).coverage(Circuit.top(scores, 2, same_prompts=True)).n == 12
-        assert "also ranked its heads" in claim.notes[0]
+        assert "also chose it" in claim.notes[0]

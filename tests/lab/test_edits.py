@@ -51,6 +51,9 @@ PLANNED = {
     "add, then ablate": lambda e, v: e.add("1.1 1.2", v.head, 4).without("1.1").scale("1.1", 2),
     "restore after an edit": lambda e, v: e.add("resid0@WHO*", v.stream).restore("m0@WHO m1@WHO"),
     "paths to the logits": lambda e, v: e.path_patch("0.1 1.2", "logits", through="mlps"),
+    "an edit after a path": lambda e, v: e.path_patch("2.1", "logits", through="mlps").without(
+        "m0"
+    ),
     "logit lens": lambda e, v: e.add("resid1", v.stream).logit_lens(2),
 }
 INSIDE_HEADS = {
@@ -295,6 +298,7 @@ def test_a_run_has_a_name_and_a_protocol():
         (lambda e: e.logit_lens(4), "no logit lens at layer 4"),
         (lambda e: e.corrupt("0.1->logits").restore("resid2"), "passes through resid2"),
         (lambda e: e.scale("resid2", 2).direct_effect("1.1"), "no longer goes straight"),
+        (lambda e: e.corrupt("1.1->logits").direct_effect("1.1"), "no longer goes straight"),
         (lambda e: e.clean.activations("resid*"), "one site at one position, not 4"),
         (lambda e: e.clean.activations("resid1@WHO*"), "may be several tokens"),
     ],
@@ -318,3 +322,34 @@ def test_controls_for_neurons_stay_in_their_layer_and_the_stream_has_none():
         assert len({word.partition("<")[0] for word in control.split() if "<" in word}) == 1
     with pytest.raises(ClaimsError, match="one stream"):
         ioi.random_circuits(like=Circuit("resid1"), n=3)
+
+
+def test_zeroing_every_neuron_leaves_the_bias_that_zeroing_the_mlp_does_not():
+    module = plain.network()
+    experiment = Experiment(plain.wrapped(module), task(), Zero())
+    oracle, neurons = (
+        oracle_for(module, plain.TOKENIZER, task()),
+        " ".join(f"m1.{i}" for i in range(128)),
+    )
+    for sites in ("m1", neurons):
+        close(experiment.without(sites).logit_diff, oracle.scale(sites, 0).logit_diff)
+
+
+@pytest.mark.parametrize("through", [None, "mlps"])
+def test_a_path_into_a_value_at_a_position_is_at_that_position(pair, through):
+    experiment = pair[0]
+    here = experiment.path_patch("m0", "2.1<v>@FIRST", through=through).logit_diff
+    close(
+        here, experiment.path_patch("m0@FIRST", "2.1@END", "v", through=through).logit_diff.values
+    )
+    anywhere = experiment.path_patch("m0", "2.1<v>", through=through).logit_diff
+    assert np.abs(here.values - anywhere.values).max() > 1e-3
+
+
+def test_an_edited_pattern_may_pass_one(pair):
+    clean, scaled = (
+        run.attention("1.1", key="END")
+        for run in (pair[0].clean, pair[0].scale("1.1<pattern>", 300))
+    )
+    np.testing.assert_allclose(scaled.values, 300 * clean.values, rtol=1e-4)
+    assert scaled.value > 1

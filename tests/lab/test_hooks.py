@@ -32,6 +32,8 @@ def test_hooks_chain_onto_any_run_in_the_order_written():
             corrupted.with_hooks(push).scale("resid1", 2).nll,
             corrupted.add("resid1", PUSH).scale("resid1", 2).nll.values,
         )
+    between = corrupted.with_hooks([(Z, lambda z, hook: None)]).scale("resid1", 2).with_hooks(push)
+    close(between.nll, corrupted.scale("resid1", 2).add("resid1", PUSH).nll.values)
     assert (
         corrupted.with_hooks(push, name="steered").nll.name
         == "nll, corrupted, without 0.1, steered"
@@ -143,3 +145,49 @@ def test_a_change_that_the_model_would_not_pass_on_is_refused(architecture, poin
 def test_a_hook_that_returns_the_wrong_thing_is_named(hook, said):
     with pytest.raises(ClaimsError, match=rf"blocks.1.hook_in got a tensor .* returned {said}"):
         _ = experiment().with_hooks([(STREAM, hook)]).nll
+
+
+def test_a_hook_on_the_last_token_is_refused_in_half_precision_too():
+    long = Experiment(plain.wrapped(plain.network(), dtype="bfloat16"), task())
+    assert long.with_hooks([(Z, lambda z, hook: z * 1.5)]).nll.n == 2
+    with pytest.raises(ClaimsError, match="Position -1"):
+        _ = long.with_hooks([(Z, lambda z, hook: z[:, -1, 2].mul_(1.5).sum().item() and None)]).nll
+
+
+def test_a_hook_that_mixes_prompts_is_refused():
+    with pytest.raises(ClaimsError, match="mixes the prompts of a batch"):
+        _ = experiment().with_hooks([(Z, lambda z, hook: z.mean(0).expand_as(z))]).nll
+
+
+@pytest.mark.parametrize(
+    ("architecture", "point", "then", "said"),
+    [
+        (
+            "llama",
+            "blocks.1.attn.hook_v",
+            lambda run: run.scale("2.0<v>", 1).nll,
+            "cannot be chained",
+        ),
+        (
+            "gpt2",
+            "blocks.1.ln1.hook_normalized",
+            lambda run: run.restore("0.1->logits").nll,
+            "cannot be chained",
+        ),
+        (
+            "gpt2",
+            "blocks.2.hook_resid_pre",
+            lambda run: run.without("0.1->logits").nll,
+            "cannot follow",
+        ),
+        ("gpt2", "blocks.2.hook_attn_out", lambda run: run.direct_effect("2.1"), "cannot follow"),
+    ],
+)
+def test_a_hook_that_another_edit_or_a_read_would_go_round_is_refused(
+    architecture, point, then, said
+):
+    ioi = experiment(module=plain.network(architecture))
+    with pytest.raises(ClaimsError, match=said):
+        then(ioi.with_hooks([(point, lambda x, hook: x * 0)]))
+    heads = "1.0 1.1 1.2 1.3"
+    close(then(ioi.with_hooks([(Z, lambda z, hook: z * 2)])), then(ioi.scale(heads, 2)).values)

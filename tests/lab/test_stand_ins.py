@@ -195,3 +195,31 @@ def test_a_block_of_prompts_finds_the_results_of_the_smaller_task(ablation, monk
     assert progress.passes.done == 1
     assert grown.values[:7].tolist() == first.values.tolist()
     close(grown, reading.score(large.setup, runs, "nll")[0].values)
+
+
+def test_templates_with_the_same_corrupt_prompts_have_the_same_mean():
+    clean, answers, corrupt = ([row[key] for row in ROWS[::2]] for key in ROWS[0])
+    one = Prompts(clean, answers, corrupt=corrupt)
+    two = Prompts(
+        clean + [t.replace("When Mary", "When Sam") for t in clean],
+        answers * 2,
+        corrupt=corrupt * 2,
+        templates=[0] * 9 + [1] * 9,
+    )
+    found, expected = (
+        Experiment(plain.wrapped(plain.network()), each, TemplateMean())
+        .without("1.1")
+        .activations("1.1")[0]
+        for each in (two, one)
+    )
+    close(found, expected)
+
+
+def test_a_mean_pattern_at_a_position_allows_answers_of_several_tokens():
+    model, rows = build("gpt2", "auto")[1], [row | {"answer": " Mary and John"} for row in ROWS]
+    long, short = (
+        Experiment(model, prompts(r), TemplateMean()).without("1.1<pattern>@END")
+        for r in (rows, ROWS)
+    )
+    assert long.nll.n == len(ROWS)
+    close(long.entropy, short.entropy.values)

@@ -60,6 +60,7 @@ def test_a_sweeps_keys_are_sites_in_any_spelling():
     assert swept["resid3@END"] is swept["resid3@-1"]
     for key, change in swept.items():
         close(change, (ioi.without(key).logit_diff - ioi.clean.logit_diff).values)
+    assert "resid3@END" in swept
     with pytest.raises(KeyError):
         swept["resid3@IO"]
 
@@ -128,3 +129,32 @@ def test_edits_vary_and_hooks_are_said_to_be_untested_without_their_bos(project)
     assert (seed["verdict"], seed.get("untested"), bos["verdict"]) == (None, None, None)
     assert bos["untested"]
     assert "index tokens by number" in bos["message"]
+
+
+def test_what_was_made_for_other_prompts_or_another_ablation_is_untested(project):
+    pytester = project(
+        """
+        @pytest.fixture
+        def toward(model):
+            return Experiment(model, IOI(n=30)).answer_directions
+        def gain(model, vectors):
+            ioi = Experiment(model, IOI(n=30))
+            return ioi.add("resid3@END", vectors, 10).logit_diff - ioi.clean.logit_diff
+        @claim("From a fixture", grow=False)
+        def test_fixture(model, toward):
+            assert gain(model, toward) > 0
+        @claim("Made here", grow=False)
+        def test_inline(model):
+            assert gain(model, Experiment(model, IOI(n=30)).answer_directions) > 0
+        @claim("A pattern", grow=False)
+        def test_pattern(model):
+            task = Prompts([f"When {n} met" for n in "ABCDEFGHIJKL"], [" Tom"] * 12)
+            assert Experiment(model, task, Zero()).without("1.1<pattern>").nll > 0
+        """
+    )
+    assert pytester.runpytest("--model=./one", "--vary=seed,ablation").ret == 0
+    untested = {
+        case["sentence"]: [v["label"] for v in case["variations"] if v.get("untested")]
+        for case in record(pytester)["claims"]
+    }
+    assert untested == {"From a fixture": ["+1000"], "Made here": [], "A pattern": ["corpus mean"]}

@@ -138,6 +138,14 @@ def test_with_no_norm_a_last_mlps_direct_effect_is_all_of_its_effect():
     close(experiment.clean.direct_effect("m0"), effect)
 
 
+def test_in_an_attention_only_layer_with_no_norm_so_is_a_heads():
+    task = Prompts(CLEAN[:3], [3, 3, 2], [1, 0, 4])
+    experiment = Experiment(Model.wrap(build("attention only")), task, Zero())
+    clean, without = experiment.clean, experiment.without("0.1")
+    close(clean.direct_effect("0.1"), clean.logit_diff.values - without.logit_diff.values)
+    close(clean.output("0.1"), clean.activations("resid1") - without.activations("resid1"))
+
+
 def test_an_attention_only_model_has_no_mlp_to_edit():
     experiment = Experiment(Model.wrap(build("attention only")), TASK, Zero())
     for site in ("m0", "m0.1"):

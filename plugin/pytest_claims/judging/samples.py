@@ -36,6 +36,10 @@ class Origin:
     prompts: Sequence[str] = ()
     draw: Hashable = None
     """The `key` with which `sample_size` was asked for the number of these prompts."""
+    marks: AbstractSet[str] = frozenset()
+    """What tells that something fitted to these values has seen a prompt, if not its text alone."""
+    texts: Sequence[str] = ()
+    """What the model wrote for each prompt, if the values are scores of that."""
 
 
 @dataclass(frozen=True, eq=False)

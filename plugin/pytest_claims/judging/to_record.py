@@ -30,7 +30,13 @@ def evidence(
             indices[identity] = len(measurements)
             protocol = dict(origin.protocol) if origin else {}
             measurements.append(
-                Measurement(name=name, values=mean.values.tolist(), sample=key, protocol=protocol)
+                Measurement(
+                    name=name,
+                    values=mean.values.tolist(),
+                    sample=key,
+                    protocol=protocol,
+                    texts=list(origin.texts) if origin else [],
+                )
             )
             if key is not None and origin and len(origin.prompts):
                 prompts.setdefault(key, list(origin.prompts))

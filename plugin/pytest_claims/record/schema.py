@@ -84,6 +84,8 @@ class Measurement(Section, kw_only=True):
     protocol: dict[str, Any] = {}
     """Plain JSON. claimlab gives model, revision, task, seed, bos, ablation, intervention,
     circuit, metric, tokens (a digest of the token ids), dtype, device and engine."""
+    texts: list[str] = []
+    """What the model wrote for each prompt, where the values are scores of that."""
 
 
 class HeatMap(Section, kw_only=True):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Literal
 
 from pytest_claims.record.schema import Case, Check, Measurement, Outcome, Point, Record
@@ -22,6 +22,8 @@ from pytest_claims.regression.tolerance import (
 
 GROWS = ("task.n", "task.digest", "tokens")
 """The fields of a protocol that a later look changes."""
+
+_TEXTS_SHOWN = 2
 
 Cause = Literal["prompts", "tokenisation", "protocol", "weights", "arithmetic", "code", "unknown"]
 
@@ -69,6 +71,7 @@ def movement(
         labels = [texts[1][j] if texts[1] else f"prompt {j}" for _, j in rows]
         values = [before.values[i] for i, _ in rows], [after.values[j] for _, j in rows]
         found.append(shift(before.name, *values, labels, Noise.of([before, after], tolerance)))
+        problems += _rewritten(before, after, dict(zip(rows, labels, strict=True)))
 
     maps = match(old.maps, new.maps, lambda heat_map: heat_map.title)
     problems += [f"the heat map {heat_map.title} is gone" for heat_map in maps.lost]
@@ -110,6 +113,27 @@ def movement(
             resized=resized,
         ),
     )
+
+
+def _rewritten(
+    old: Measurement, new: Measurement, prompts: dict[tuple[int, int], str]
+) -> list[str]:
+    """Which generated texts changed, whatever their scores did."""
+    if any(len(each.texts) != len(each.values) for each in (old, new)):
+        return []
+    changed = [
+        (prompt, old.texts[i], new.texts[j])
+        for (i, j), prompt in prompts.items()
+        if old.texts[i] != new.texts[j]
+    ]
+    lines = [f"{old.name}: {len(changed)} of {len(prompts)} texts changed"] if changed else []
+    for prompt, was, now in changed[:_TEXTS_SHOWN]:
+        # A long text often starts the same, so each is shown from just before they part.
+        alike = sum(1 for _ in takewhile(bool, map(str.__eq__, was, now)))
+        start = max(0, alike - 15)
+        was, now = (("..." if start else "") + text[start : start + 55] for text in (was, now))
+        lines.append(f"after {prompt[-50:]!r}, {was!r} is now {now!r}")
+    return lines
 
 
 def _looks(case: Case) -> list[int]:

@@ -21,7 +21,7 @@ _FOLDERS = re.compile(
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+(?=>)")
 
 # The gate looks for these in the post, and a diff compares the prompts: they stay as they are.
-_QUOTED = {"sentence", "captured", "also", "contexts", "rows", "samples"}
+_QUOTED = {"sentence", "captured", "also", "contexts", "rows", "samples", "texts"}
 
 
 class Redactor:

@@ -20,8 +20,8 @@ class Spread:
     mean: float
     protocol: dict[str, str]
     """Where it differs from the protocol of the others."""
-    ends: dict[str, list[tuple[float, str]]]
-    """The prompts with the most extreme values, under a heading."""
+    ends: dict[str, list[tuple[float, str, str]]]
+    """The prompts with the most extreme values, and what the model wrote after them, by heading."""
 
 
 @dataclass(frozen=True)
@@ -71,11 +71,12 @@ def _claimed_side(measurement: Measurement, case: Case) -> str:
 
 def _ends(
     measurement: Measurement, record: Record, side: str
-) -> dict[str, list[tuple[float, str]]]:
+) -> dict[str, list[tuple[float, str, str]]]:
     values = measurement.values
     texts = record.prompts(measurement) or [f"prompt {i}" for i in range(len(values))]
-    lowest = heapq.nsmallest(PROMPTS, zip(values, texts, strict=True))
-    highest = heapq.nlargest(PROMPTS, zip(values, texts, strict=True))
+    written = measurement.texts if len(measurement.texts) == len(values) else [""] * len(values)
+    lowest = heapq.nsmallest(PROMPTS, zip(values, texts, written, strict=True))
+    highest = heapq.nlargest(PROMPTS, zip(values, texts, written, strict=True))
     if side in ("<", ">"):
         return {"Worst for the claim": lowest if side == ">" else highest}
     return {"Lowest": lowest, "Highest": highest}

@@ -1,0 +1,254 @@
+"""SAE features, with real SAELens objects, against the SAE applied by hand in a plain hook."""
+
+import numpy as np
+import pytest
+import sae_lens
+import torch
+
+from claimlab import IOI, Circuit, Corpus, Experiment, Features, Mean, Model, Resample, Text, Zero
+from claimlab.models import loading
+from claimlab.support import cache, progress
+from pytest_claims.errors import ClaimsError
+from tests.lab import plain
+from tests.lab.oracle import forward, oracle_for
+from tests.lab.plain import close
+from tests.lab.test_ablations import build
+from tests.lab.test_edits import task
+
+pytestmark = pytest.mark.filterwarnings("ignore:\\nThis SAE has non-empty")
+
+KINDS = {
+    "standard": (sae_lens.StandardSAE, sae_lens.StandardSAEConfig, {}),
+    "JumpReLU": (sae_lens.JumpReLUSAE, sae_lens.JumpReLUSAEConfig, {}),
+    "TopK": (sae_lens.TopKSAE, sae_lens.TopKSAEConfig, {"k": 20}),
+    "normalising": (
+        sae_lens.StandardSAE,
+        sae_lens.StandardSAEConfig,
+        {"normalize_activations": "layer_norm"},
+    ),
+}
+SOME = [3, 7, 11, 20]
+
+
+def make(kind="standard", width=32, settings=None, **metadata):
+    build_sae, configure, options = KINDS[kind]
+    config = configure(d_in=width, d_sae=48, **options | (settings or {}))
+    for name, value in metadata.items():
+        config.metadata[name] = value
+    sae, generator = build_sae(config), torch.Generator().manual_seed(0)
+    for weight in sae.parameters():
+        weight.data = 0.2 * torch.randn(weight.shape, generator=generator)
+    return sae
+
+
+def with_features(sae, edit):
+    def function(x):
+        before = sae.decode(sae.encode(x))
+        features = sae.encode(x)
+        features[:, SOME] = edit(features[:, SOME])
+        return x + sae.decode(features) - before
+
+    return function
+
+
+def pair(engine="auto", architecture="gpt2", bos=False, ablation=None):
+    module, model = build(architecture, engine)
+    return Experiment(model, task(bos), ablation or Zero()), oracle_for(
+        module, plain.TOKENIZER, task(bos)
+    )
+
+
+@pytest.mark.parametrize("engine", ["auto", "reference"])
+@pytest.mark.parametrize("kind", KINDS)
+def test_features_are_read_ablated_scaled_and_added_to(kind, engine):
+    (experiment, oracle), sae = pair(engine), make(kind)
+    features = Features(sae, "resid2")
+    some = features[SOME]
+    encoded = sae.encode(torch.tensor(np.array(oracle.activations("resid2@WHO")))).detach()
+    close(experiment.clean.activations(Circuit(features, at="WHO")), encoded)
+    close(experiment.clean.activations(f"{features[7]}@WHO"), encoded[:, [7]])
+    for ours, site, function in [
+        (experiment.without(some), "resid2", with_features(sae, torch.zeros_like)),
+        (
+            experiment.scale(Circuit(some, at="WHO*"), 3),
+            "resid2@WHO*",
+            with_features(sae, lambda f: 3 * f),
+        ),
+        (experiment.add(some, [2.0]), "resid2", with_features(sae, lambda f: f + 2)),
+        (experiment.reconstruct(features), "resid2", lambda x: sae.decode(sae.encode(x))),
+    ]:
+        expected = oracle.recode(site, function).logit_diff
+        close(ours.logit_diff, expected)
+        assert np.abs(expected - oracle.logit_diff).max() > 1e-3
+        assert ours.nll.origins[0].protocol["engine"] == {"auto": "planner"}.get(engine, engine)
+
+
+@pytest.mark.parametrize("engine", ["auto", "reference"])
+def test_a_features_stand_in_is_its_own_mean_or_its_value_on_the_twin(engine):
+    sae, corpus, module = make(), Corpus(chunks=2, width=8), build("gpt2", engine)[0]
+    some, (experiment, oracle) = Features(sae, "m1")[SOME], pair(engine, ablation=Mean(corpus))
+    outputs = [
+        forward(module, list(row))[1]["mlp", 1][:, 0]
+        for row in corpus.rows(experiment.model.tokenizer)
+    ]
+    mean = sae.encode(torch.cat(outputs)).mean(0)[SOME]
+    close(
+        experiment.without(some).logit_diff,
+        oracle.recode("m1", with_features(sae, lambda f: mean)).logit_diff,
+    )
+
+    def patched(x, index, theirs):
+        return with_features(sae, lambda f: sae.encode(theirs)[:, SOME])(x)
+
+    close(
+        experiment.corrupt(some).logit_diff,
+        oracle._then("m1", patched, oracle.corrupted).logit_diff,
+    )
+
+
+def test_features_at_overlapping_positions_change_together():
+    (experiment, oracle), sae = pair(), make()
+    features = Features(sae, "resid1")
+    sites = features[3, 7] | Circuit(features[11, 20], at="WHO*")
+    expected = oracle.recode("resid1@WHO", with_features(sae, torch.zeros_like))
+    close(experiment.without(sites).activations("resid1@WHO"), expected.activations("resid1@WHO"))
+
+
+def test_only_coverage_controls_and_sweeps_take_features():
+    ioi = Experiment(build("gpt2", "auto")[1], IOI(n=4), Resample("corrupt"))
+    features = Features(make(), "resid2")
+    kept, rest = features[range(40)], features[range(40, 48)]
+    only, floor, clean = (
+        ioi.without(rest).logit_diff,
+        ioi.without(features).logit_diff,
+        ioi.clean.logit_diff,
+    )
+    close(ioi.only(kept).logit_diff, only.values)
+    assert ioi.coverage(kept).value == pytest.approx(
+        ((only - floor) / (clean - floor)).value, abs=1e-3
+    )
+    controls = ioi.random_circuits(like=Circuit(rest, at="END"), n=5)
+    assert len(set(controls)) == 5
+    assert all(len(control) == 8 and control in Circuit(features, at="END") for control in controls)
+    swept = ioi.sweep(features[3, 7], positions=["END"])
+    close(
+        swept[Circuit(features[7], at="END")],
+        (ioi.without(f"{features[7]}@END").logit_diff - clean).values,
+    )
+    assert Circuit.top(swept, 1) in features[3, 7]
+
+
+def test_an_sae_of_all_a_layers_heads():
+    sae = make(settings={"reshape_activations": "hook_z"}, hook_name="blocks.1.attn.hook_z")
+    (experiment, oracle), features = pair(), Features(sae, "1.0 1.1 1.2 1.3")
+    z = torch.tensor(np.array([oracle.activations(f"1.{head}") for head in range(4)])).transpose(
+        0, 1
+    )
+    close(
+        experiment.reconstruct(features).activations("1.2"),
+        sae.decode(sae.encode(z))[:, 2].detach(),
+    )
+
+
+class Lossy:
+    """No module and no metadata. It keeps the first `k` coordinates."""
+
+    def __init__(self, k):
+        self.k = k
+
+    def encode(self, x):
+        return x * (torch.arange(32) < self.k)
+
+    def decode(self, features):
+        return features
+
+
+def test_loss_recovered_runs_from_nothing_to_everything():
+    text = Experiment(build("gpt2", "auto")[1], Text(Corpus(chunks=3, width=8)), Zero())
+    found = [text.loss_recovered(Features(Lossy(k), "resid1")).value for k in (0, 32)]
+    assert found == pytest.approx([0, 1], abs=1e-3)
+
+
+def test_a_centred_sae_gets_a_centred_stream():
+    sae = make(model_from_pretrained_kwargs={"center_writing_weights": True})
+    experiment, oracle = pair()
+
+    def centred(x):
+        return sae.decode(sae.encode(x - x.mean(-1, keepdim=True)))
+
+    expected = oracle.recode("resid2", centred).logit_diff
+    close(experiment.reconstruct(Features(sae, "resid2")).logit_diff, expected)
+    raw = experiment.reconstruct(Features(sae, "resid2", centred=False)).logit_diff
+    assert np.abs(raw.values - expected).max() > 1e-3
+
+
+def test_a_bos_that_the_sae_never_saw_is_left_alone():
+    sae, (experiment, oracle) = make(prepend_bos=True, exclude_special_tokens=True), pair(bos=True)
+    expected = oracle.recode("resid1", lambda x: torch.cat([x[:1], sae.decode(sae.encode(x[1:]))]))
+    close(experiment.reconstruct(Features(sae, "resid1")).logit_diff, expected.logit_diff)
+
+
+@pytest.mark.parametrize(
+    ("architecture", "sae", "site", "said"),
+    [
+        (
+            "gpt2",
+            {"hook_name": "blocks.1.hook_resid_post"},
+            "resid1",
+            "which is resid2, and not resid1",
+        ),
+        ("gpt2", {"hook_name": "transformer.h.0.mlp"}, "resid1", "which is m0"),
+        ("gpt2", {"hook_name": "blocks.1.hook_resid_mid"}, "resid1", "none of our sites"),
+        ("gpt2", {"prepend_bos": True}, "resid1", "give the task bos=True"),
+        ("gpt2", {"hook_name_out": "blocks.1.hook_mlp_out"}, "resid1", "transcoder"),
+        (
+            "gpt2",
+            {"settings": {"normalize_activations": "expected_average_only_in"}},
+            "m1",
+            "scaled by",
+        ),
+        ("gpt2", {"width": 16}, "resid1", r"fails on activations of shape \[4, 32\]"),
+        ("gpt2", {}, "resid1@END", "A position goes with its features"),
+        ("gpt2", {}, "resid9", "no resid9"),
+        ("gemma2", {"hook_name": "blocks.1.hook_mlp_out"}, "m1", "comes after a norm"),
+        (
+            "llama",
+            {"model_from_pretrained_kwargs": {"center_writing_weights": True}},
+            "resid1",
+            "do not subtract the mean",
+        ),
+    ],
+)
+def test_an_sae_of_another_convention_is_refused(architecture, sae, site, said):
+    with pytest.raises(ClaimsError, match=said):
+        _ = pair(architecture=architecture)[0].reconstruct(Features(make(**sae), site)).nll
+
+
+@pytest.mark.parametrize(
+    ("hook", "site"), [("blocks.1.hook_resid_post", "resid2"), ("blocks.1.hook_mlp_out", "m1")]
+)
+def test_an_sae_of_our_convention_is_taken_and_its_features_are_counted(hook, site):
+    experiment, features = pair()[0], Features(make(hook_name=hook, prepend_bos=False), site)
+    assert experiment.without(features[47]).nll.n == 2
+    with pytest.raises(ClaimsError, match="no feature 48"):
+        _ = experiment.without(features[48]).nll
+
+
+def test_an_saes_weights_and_settings_are_in_the_cache_key_and_the_protocol(
+    folders, tmp_path, monkeypatch
+):
+    def measured(sae):
+        loading.unload()
+        monkeypatch.setattr(cache, "current", cache.Cache(tmp_path))
+        monkeypatch.setattr(progress, "passes", progress.Passes())
+        found = Experiment(Model(folders / "one"), task()).reconstruct(Features(sae, "resid1")).nll
+        return progress.passes.done, found.origins[0].protocol["edits"][0]["saes"][0]["weights"]
+
+    sae = make("TopK")
+    (first, weights), (again, same) = measured(sae), measured(make("TopK"))
+    assert (first, again, same) == (1, 0, weights)
+    assert measured(make("TopK", settings={"k": 5}))[0] == 1
+    sae.W_dec.data[5, 5] += 1
+    passes, changed = measured(sae)
+    assert passes == 1
+    assert changed != weights
