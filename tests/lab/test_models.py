@@ -11,7 +11,7 @@ import pytest
 from huggingface_hub import constants, hf_hub_download
 from safetensors.torch import load, load_file, save, save_file
 
-from claimlab import Experiment, Model, Zero
+from claimlab import Experiment, Model, Prompts, Zero
 from claimlab.models import checkpoint, loading
 from claimlab.support import cache, memory
 from pytest_claims.errors import ClaimsError
@@ -215,6 +215,24 @@ def test_a_file_that_the_model_never_had_is_not_asked_for_again(hub, measure):
     checkpoint._on_hub.cache_clear()
     hub.asked.clear()
     assert (checkpoint.locate("org/one", None), hub.asked) == (first, [])
+
+
+@pytest.mark.parametrize("left_out", [False, True])
+def test_a_chat_template_and_the_ends_come_from_the_hub(hub, measure, left_out):
+    hub.files["chat_template.jinja"] = b"Q: {{ messages[0].content }}"
+    hub.files["generation_config.json"] = b'{"eos_token_id": [5, 6]}'
+    measure()
+    if left_out:  # By another program, or by an earlier release.
+        for name in ("chat_template.jinja", "generation_config.json"):
+            (measure.snapshot / name).unlink()
+    hub.asked.clear()
+    measure()
+    assert hub.asked == []
+    checkpoint._download_turn_settings.cache_clear()
+    tokenizer = Model("org/one").tokenizer
+    [example] = Prompts(["Who?"], chat=True).examples(tokenizer)
+    assert (tokenizer.decode(example.clean), tokenizer.ends) == ("Q: Who?", (0, 5, 6))
+    assert bool(hub.asked) == left_out
 
 
 def test_shards_may_have_any_name_but_must_be_safetensors(hub, measure):

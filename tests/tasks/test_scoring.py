@@ -55,6 +55,19 @@ def test_an_interval_resamples_whole_clusters(module):
     assert clustered.high - clustered.low > 1.5 * (alone.high - alone.low)
 
 
+@pytest.mark.parametrize("copies", [1, 2])
+def test_one_prompt_with_other_answers_is_another_item_where_answers_count(module, copies):
+    right, wrong = [*range(10, 40)] * copies, [*range(40, 70)] * copies
+    run = Experiment(plain.wrapped(module), Prompts([[1, 2]] * len(right), right, wrong)).clean
+    own = run.estimate(run.logits()[range(len(right)), right])
+    for found in (run.logit_diff, run.direct_effect("0.0"), own, run.logit_diff - own):
+        assert -np.inf < found.low < found.high < np.inf
+    never_likeliest = Experiment(plain.wrapped(module), Prompts([[1, 2]] * len(right), right))
+    assert 0.1 < never_likeliest.clean.accuracy.high < 0.2  # 0 of 30, however many copies.
+    for found in (run.entropy, run.estimate(run.logits()[:, 5]), run.entropy + run.logit_diff):
+        assert found.high == np.inf
+
+
 def test_a_pair_scores_both_whole_sentences_after_bos(module):
     def log_prob(text):
         ids = torch.tensor([0, *plain.ids(text)])

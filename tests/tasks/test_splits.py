@@ -38,6 +38,7 @@ def reviews(n, start=0):
         ["TRUE", "false"],
         [1.0, "0.0"],
         ["Yes", "no"],
+        ["1.000e+00", "0,00"],
         np.array([True, False]),
         np.array([1, 0], dtype=np.float32),
     ],
@@ -54,6 +55,7 @@ def test_labels_as_people_write_them(labels):
         ([1, -1], r"label == -1 for"),
         ([1, 0.5], "prompt 2: the label '0.5'"),
         ([1, float("nan")], "prompt 2: the label is missing"),
+        ([1, "#N/A"], "prompt 2: the label is missing"),
         ([1], "2 prompts, but labels has 1"),
     ],
 )
