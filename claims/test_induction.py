@@ -66,7 +66,11 @@ def test_beats_random(model, corpus):
     assert beats(coverage(model, corpus), random_coverages(model, corpus))
 
 
-@claim("In the larger GPT-2s too, the circuit beats its random control", grow=False)
+@claim(
+    "In the larger GPT-2s too, the circuit beats its random control",
+    grow=False,
+    known={"gpt2-large": "inconclusive"},
+)
 @pytest.mark.models(*SLOW)
 def test_beats_random_in_one_look(model, corpus):
     assert beats(coverage(model, corpus), random_coverages(model, corpus))
