@@ -118,6 +118,12 @@ def test_an_upgrade_that_moves_nothing_is_named_and_passes():
     assert [d.name for d in comparison.underneath] == ["torch"]
 
 
+@pytest.mark.parametrize(("engine", "named"), [("reference", ["engine"]), (None, [])])
+def test_another_engine_is_named_and_an_unknown_one_is_not(engine, named):
+    old, new = (record(case(measurements=[measurement(engine=e)])) for e in ("planner", engine))
+    assert [d.name for d in compare(old, new).underneath] == named
+
+
 def test_measurements_are_matched_by_design_before_order():
     a, b = measurement(), measurement(BASE * 2, circuit="1.1")
     old, new = (record(case(checks=[], measurements=ms)) for ms in ([a, b], [b, a]))

@@ -60,7 +60,7 @@ def compare(old: Record, new: Record, *, tolerance: float | None = None) -> Comp
             underneath |= dict.fromkeys(
                 _environments(old.environment_of(before), new.environment_of(after))
             )
-            underneath |= dict.fromkeys(d for d in found.differences if d.name in MACHINERY)
+            underneath |= dict.fromkeys(filter(_is_change_of_machinery, found.differences))
     had_result = {case.id for case in old.claims if case.ran}
     shared = old.inputs.keys() & new.inputs.keys()
     return Comparison(
@@ -111,3 +111,8 @@ class _Search:
         if case.function in self._claims and not self._models.issuperset(case.models):
             return False
         return case.is_within(self._places)
+
+
+def _is_change_of_machinery(difference: Difference) -> bool:
+    """An estimate of the user's own names no engine, which is no change of engine."""
+    return difference.name in MACHINERY and "none" not in (difference.old, difference.new)
