@@ -128,6 +128,22 @@ LEAKS = {
     "a projection": lambda e, o: e.clean.estimate(
         e.clean.activations(SITE) @ direction(**o).vector
     ),
+    "np.dot": lambda e, o: e.clean.estimate(
+        np.dot(e.clean.activations(SITE), direction(**o).vector)
+    ),
+    "the dot method": lambda e, o: e.clean.estimate(
+        e.clean.activations(SITE).dot(direction(**o).vector)
+    ),
+    "np.einsum and np.where": lambda e, o: e.clean.estimate(
+        np.where(np.einsum("pw,w", e.clean.activations(SITE), direction(**o).vector) > 0, 2, 3)
+    ),
+    "np.stack": lambda e, o: e.add("m1", np.stack([np.ones(32), direction(**o).vector]).sum(0)).nll,
+    "a list of vectors": lambda e, o: e.add("m1", [direction(**o).vector]).nll,
+    "steered logits": lambda e, o: e.clean.estimate(e.add("m1", direction(**o)).logits()[:, 0]),
+    "a ranked neuron": lambda e, o: e.clean.estimate(e.clean.activations(top(**o))[:, 0]),
+    "a ranked head's output": lambda e, o: e.clean.estimate(
+        e.clean.output(Circuit.top(on(TRAIN).clean.direct_effects(), 1, **o))[:, 0]
+    ),
     "an own metric": lambda e, o: (r := e.add("m1", direction(**o))).estimate(r.logits()[:, 0]),
     "generating": lambda e, o: e.add("resid1", direction(**o)).generate(1).score(len),
     "a sweep": lambda e, o: e.sweep("m1", intervention="add", vector=direction(**o)),

@@ -8,7 +8,7 @@ import transformers
 from claimlab import IOI, Corpus, Experiment, Mean, Model, Prompts, Resample, TemplateMean
 from claimlab.engines.batching import VARIABLE
 from claimlab.support import progress
-from pytest_claims import cli
+from pytest_claims import cli, estimate
 from pytest_claims.errors import ClaimsError
 from tests.lab import plain
 from tests.lab.oracle import oracle_for
@@ -46,6 +46,39 @@ def test_both_engines_write_the_same_under_only_and_edges(architecture, ablation
         return [run.generate(STEPS).texts for run in runs]
 
     assert texts("auto") == texts("reference")
+
+
+@pytest.mark.parametrize("engine", ["auto", "reference"])
+def test_a_position_with_a_plus_runs_on_through_answers_and_generated_text(engine):
+    model, push = build("gpt2", engine)[1], np.linspace(-2, 2, 32)
+    prompts = Prompts(CLEAN, [" Mary and John"] * 5, positions={"BEFORE": [c[:-3] for c in CLEAN]})
+    experiment = Experiment(model, prompts)
+    onward, once = (experiment.add(site, push) for site in ("resid1@END+", "resid1@END"))
+    expected = experiment.add("resid1", push).add("resid1@BEFORE*", -push)
+    plain.close(onward.nll, expected.nll.values)
+    assert onward.generate(STEPS).texts == expected.generate(STEPS).texts
+    assert onward.generate(STEPS).texts != once.generate(STEPS).texts
+    plain.close(experiment.add("resid1@0+", push).nll, experiment.add("resid1", push).nll.values)
+
+
+def test_a_position_with_a_plus_is_no_single_token_unless_the_task_names_it():
+    model = build("gpt2", "auto")[1]
+    ioi = Experiment(model, IOI(n=4), TemplateMean())
+    with pytest.raises(ClaimsError, match="may be several tokens"):
+        ioi.clean.activations("resid1@END+")
+    with pytest.raises(ClaimsError, match="no mean inside generated text"):
+        _ = ioi.without("0.1@END+").generate(2).texts
+    own = Experiment(model, Prompts(CLEAN, positions={"A": 0, "A+": 1}))
+    plain.close(own.scale("m0@A+", 2).entropy, own.scale("m0@1", 2).entropy.values)
+
+
+def test_a_scorer_of_truth_values_gives_a_share():
+    written = Experiment(build("gpt2", "auto")[1], IOI(n=20)).clean.generate(2)
+    truths = [True] * 3 + [False] * 17
+    each = iter(truths)
+    share, expected = written.score(lambda _: next(each)), estimate(truths)
+    assert (share.low, share.high) == pytest.approx((expected.low, expected.high))
+    assert share.low > 0
 
 
 def test_each_step_computes_one_token_a_prompt(monkeypatch):
