@@ -34,7 +34,7 @@ def mentions_the_sea(text):
     return bool(re.search(r"\b(sea|ocean|wave|tide|beach|shore|coast|marine)s?\b", text.lower()))
 
 
-@claim("Adding the direction of the sea makes SmolLM2 write about it, and a random one does not")
+@claim("Adding the direction of the sea makes SmolLM2 write about it more than a random one does")
 def test_writes_about_the_sea(model):
     sea = Experiment(model, TOPICS).clean.direction("resid15@TOPIC")
     chat = Experiment(model, QUESTIONS)
