@@ -153,6 +153,14 @@ def test_an_attention_only_model_has_no_mlp_to_edit():
             _ = experiment.without(site).logit_diff
 
 
+def test_a_path_on_a_model_with_no_edges_is_refused_with_the_way_round():
+    experiment = Experiment(Model.wrap(build("attention only")), TASK, Resample("corrupt"))
+    with pytest.raises(ClaimsError, match='through="mlps"'):
+        _ = experiment.path_patch("0.0", "logits").logit_diff
+    patched = experiment.path_patch("0.0", "logits", through="mlps")
+    close(patched.logit_diff, experiment.without("0.0").logit_diff.values)
+
+
 def test_a_saved_folder_needs_no_tokenizer(tmp_path):
     module = build("gpt2")
     module.save_pretrained(tmp_path)
