@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import torch
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
@@ -9,7 +10,7 @@ from sklearn.preprocessing import StandardScaler
 
 from claimlab import Circuit, Experiment, Prompts
 from claimlab.tasks.ioi import NAMES
-from pytest_claims import beats, ledger
+from pytest_claims import beats, estimate, ledger, statistic
 from pytest_claims.errors import ClaimsError
 from tests.lab import plain
 from tests.lab.oracle import forward
@@ -119,7 +120,16 @@ def top(**options):
     return Circuit.top(on(TRAIN).sweep("m1.0 m1.1", intervention="scale", factor=0), 1, **options)
 
 
+def adding(given):
+    def hook(stream, hook):
+        return stream + torch.tensor(getattr(given, "vector", given))
+
+    return [("blocks.1.hook_resid_pre", hook)]
+
+
 LEAKS = {
+    "in a hook": lambda e, o: e.with_hooks(adding(direction(**o))).nll,
+    "its vector in a hook": lambda e, o: e.with_hooks(adding(direction(**o).vector)).nll,
     "adding": lambda e, o: e.add("resid1", direction(**o)).nll,
     "projecting": lambda e, o: e.project_out("resid1", 2 * direction(**o)).scale("m1", 2).prob,
     "its vector": lambda e, o: (
@@ -167,6 +177,27 @@ def test_one_shared_prompt_is_refused_and_honest_use_passes(score):
         assert claim.notes == []
         score(overlapping, {"same_prompts": True})
         assert "prompts that also chose it" in claim.notes[0]
+
+
+@pytest.mark.parametrize("judge", [estimate, lambda values: statistic(np.median, values)])
+def test_an_array_whose_prompts_are_not_known_to_be_held_out_must_go_through_its_run(judge):
+    run = on(TEST).clean
+    projections = run.activations(SITE) @ direction().vector
+    for values in (projections, on(TRAIN).add("m1", direction()).logits()[:, 0]):
+        with pytest.raises(ClaimsError, match=r"run\.estimate"):
+            judge(values)
+    assert statistic(np.median, run.estimate(projections)).value == np.median(projections)
+    assert judge(on(TEST).add("m1", direction()).logits()[:, 0]).n == 80
+
+
+def test_a_twin_that_is_the_others_prompt_is_refused_only_where_it_is_run():
+    twinned = task(NAMES[30:60], corrupt=TRAIN.clean)
+    assert probe().accuracy(on(twinned).clean).n == 60
+    with pytest.raises(ClaimsError, match="on 60 of the 60 prompts"):
+        probe().accuracy(on(twinned).corrupted)
+    assert on(twinned).clean.probe(SITE).accuracy(on(TRAIN).clean).n == 60
+    with pytest.raises(ClaimsError, match="on 60 of the 60 prompts"):
+        on(twinned).corrupted.probe(SITE).accuracy(on(TRAIN).clean)
 
 
 def test_reading_is_not_scoring():

@@ -16,7 +16,13 @@ from pytest_claims.judging.estimates import LONGEST_NAME, Estimate
 from pytest_claims.judging.expression import Formula
 from pytest_claims.judging.leaves import Exact, Mean, Share, Statistic
 from pytest_claims.judging.quantities import Quantity, quantity_of
-from pytest_claims.judging.samples import LARGEST_VALUE, Origin, Sample, read_sample
+from pytest_claims.judging.samples import (
+    LARGEST_VALUE,
+    Origin,
+    Sample,
+    ask_to_estimate,
+    read_sample,
+)
 
 LARGEST_COUNT = 2**53
 
@@ -62,6 +68,7 @@ def _read_column(column: Any, number: int) -> NDArray[Any]:
     what = f"column {number} of statistic()"
     if isinstance(column, Estimate):
         return column.quantity.values
+    ask_to_estimate(column)
     if isinstance(column, Mapping | AbstractSet | str):
         raise ClaimsError(f"{what} needs one row for each prompt, not a {type(column).__name__}")
     if np.ma.is_masked(column):

@@ -98,9 +98,16 @@ class Sample:
         return self
 
 
+def ask_to_estimate(values: Any) -> None:
+    """An array may refuse to be judged, as claimlab's do when a fitted direction went into them."""
+    if before_estimate := getattr(type(values), "before_estimate", None):
+        before_estimate(values)
+
+
 def read_values(values: Any, origin: Origin | None) -> tuple[Floats, bool]:
     """A read-only copy of one finite number per prompt, and whether they were booleans."""
     what = origin.name if origin else "estimate()"
+    ask_to_estimate(values)
     if isinstance(values, Mapping | AbstractSet | str):
         raise ClaimsError(f"{what} needs a list of numbers, not a {type(values).__name__}")
     if np.ma.is_masked(values):
