@@ -58,7 +58,9 @@ def compare(name, edit, examples):
             patch.setenv(VARIABLE, batch_tokens)
             calls = [jobs] if one_call else [[job] for job in jobs]
             found = [result for call in calls for result in planner.run(call)]
-        assert_same(jobs, found, reference.run(jobs))
+        # Cutting subtracts writes from a sum. Where all cancel, rounding is left: 2e-4 was seen,
+        # and 1e-6 for the same jobs in float64.
+        assert_same(jobs, found, reference.run(jobs), 5e-4 if edit == "edges" else 1e-4)
 
     model, reference = model_and_reference(name)
     agree()

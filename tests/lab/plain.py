@@ -3,7 +3,9 @@
 import copy
 
 import numpy as np
+import pytest
 import torch
+import transformers
 
 from claimlab import Model, Prompts
 from claimlab.tasks import ioi
@@ -38,6 +40,19 @@ def task(**options):
 
 def network(architecture="gpt2", **options):
     return tiny_model(architecture, vocab_size=len(TOKENIZER), **options)
+
+
+def published(name):
+    """A real model and its tokenizer. Only GPT-2 is required: a mirror may lack the others."""
+    try:
+        module = transformers.AutoModelForCausalLM.from_pretrained(
+            name, dtype="float32", attn_implementation="eager"
+        )
+    except OSError:
+        if name.endswith("gpt2"):
+            raise
+        pytest.skip(f"{name} could not be downloaded")
+    return module, transformers.AutoTokenizer.from_pretrained(name)
 
 
 def wrapped(module, **options):

@@ -4,7 +4,6 @@ from functools import cache
 
 import numpy as np
 import pytest
-import transformers
 
 from claimlab import IOI, Circuit, Experiment, Model, Prompts, Resample, Zero
 from claimlab.models import loading
@@ -106,10 +105,7 @@ def real_task():
 
 @pytest.fixture(scope="module", params=REAL)
 def real(request):
-    module = transformers.AutoModelForCausalLM.from_pretrained(
-        request.param, dtype="float32", attn_implementation="eager"
-    )
-    tokenizer = transformers.AutoTokenizer.from_pretrained(request.param)
+    module, tokenizer = plain.published(request.param)
     return Model(request.param, device="cpu"), oracle_for(module, tokenizer, real_task())
 
 

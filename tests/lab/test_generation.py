@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 import torch
-import transformers
 
 from claimlab import IOI, Corpus, Experiment, Mean, Model, Prompts, Resample, TemplateMean
 from claimlab.engines.batching import VARIABLE
@@ -198,8 +197,7 @@ def test_a_steered_chat_model_writes_what_transformers_does():
         "HuggingFaceTB/SmolLM2-135M-Instruct",
         ["Say yes.", "What is the sea made of?"],
     )
-    module = transformers.AutoModelForCausalLM.from_pretrained(name, dtype="float32")
-    tokenizer, push = transformers.AutoTokenizer.from_pretrained(name), torch.linspace(-2, 2, 576)
+    (module, tokenizer), push = plain.published(name), torch.linspace(-2, 2, 576)
     module.model.layers[12].register_forward_pre_hook(lambda _, x: (x[0] + push, *x[1:]))
     expected = []
     for question in questions:

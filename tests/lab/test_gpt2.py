@@ -43,7 +43,7 @@ def test_the_search_finds_heads_that_matter_where_others_do_not():
     corpus = Corpus(chunks=4)
     found = find_induction_circuit(GPT2, Induction(corpus, n=4, seed=1))
     assert "5.5 6.9 4.11" in found
-    experiment = Experiment(GPT2, Induction(corpus, n=10), Mean(corpus))
+    experiment = Experiment(GPT2, Induction(corpus), Mean(corpus))
     doubled = 2 * experiment.clean.nll
     assert (experiment.without(found).nll > doubled).status == "supported"
     assert (experiment.without(Circuit("11.2 11.3")).nll > doubled).status == "refuted"

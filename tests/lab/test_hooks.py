@@ -96,7 +96,9 @@ def test_a_hook_whose_tensor_has_changed_is_refused():
 
 
 def test_a_random_hook_gives_one_result_a_run():
-    noisy = [(STREAM, lambda x, hook: x + torch.randn_like(x) + np.random.rand(32).astype("f"))]
+    noisy = [
+        (STREAM, lambda x, hook: x + torch.randn_like(x) + torch.tensor(np.random.rand(32)).float())
+    ]
     run, other = (experiment().with_hooks(noisy) for _ in range(2))
     first = run.logit_diff.values
     assert run.logit_diff.values.tolist() == first.tolist()
