@@ -85,11 +85,10 @@ def folded_weights(patch: pytest.MonkeyPatch) -> None:
 
 def dropout_on(patch: pytest.MonkeyPatch) -> None:
     """Only once the engine is built, because claimlab's check at that point would refuse it."""
-    run = Reference.run
+    run, dropout = Reference.run, torch.nn.functional.dropout
 
     def in_training(engine: Reference, jobs: Any) -> Any:
-        patch.setattr(torch.nn.Module, "eval", lambda module: module)
-        engine.lens.train()
+        patch.setattr(torch.nn.Dropout, "forward", lambda layer, x: dropout(x, layer.p))
         return run(engine, jobs)
 
     patch.setattr(Reference, "run", in_training)
