@@ -67,6 +67,8 @@ def time_engine(
             module = kernels.quickened(module)
         measure = PEERS[engine](module, options.peer_batch).measure
     measure(knockouts(model, 0.04))  # Loads the weights, and runs the planner's self-check.
+    if engine == "ours":
+        measure(WORKLOADS["paths"](model, 0.04))  # Edges have a self-check of their own.
     timings = {}
     for workload in workloads:
         run = partial(measure, WORKLOADS[workload](model, options.scale))
