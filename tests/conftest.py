@@ -3,6 +3,8 @@ from hypothesis import settings
 
 from claimlab.support import cache
 
+pytest.register_assert_rewrite("tests.helpers")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

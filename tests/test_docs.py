@@ -1,25 +1,13 @@
 """The tutorial, the recipes and the README's claim are run as they are written, on gpt2."""
 
 import re
-import shlex
-from pathlib import Path
 
 import pytest
 
 from claimlab import IOI, Experiment, Model, Zero
-from pytest_claims import cli
+from tests.helpers import manual
 
-ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-BLOCK = re.compile(r"(?:^`(?P<file>[^`]+)`:\n\n)?^```(?P<kind>\w+)\n(?P<text>.*?)^```", re.M | re.S)
-
-
-def blocks(page):
-    return list(BLOCK.finditer((ROOT / page).read_text(encoding="utf-8")))
-
-
-def save(pytester, block):
-    (pytester.path / block["file"]).write_text(block["text"], encoding="utf-8")
+PAGES = [manual.ROOT / "README.md", *sorted(manual.ROOT.glob("docs/*.md"))]
 
 
 @pytest.fixture(scope="module")
@@ -31,22 +19,7 @@ def imported():
 
 @pytest.mark.gpt2
 def test_the_tutorial_prints_what_it_shows(pytester, capsys, imported):
-    statuses = []
-    for block in blocks("docs/tutorial.md"):
-        if block["file"]:
-            save(pytester, block)
-            continue
-        for step in block["text"].split("$ ")[1:]:
-            command, *shown = step.splitlines()
-            program, *arguments = shlex.split(command)
-            if program == "pytest":
-                result = pytester.runpytest(*arguments)
-                status, printed = result.ret, result.stdout.str()
-            else:
-                status, printed = cli.main(arguments), capsys.readouterr().out
-            statuses.append(status)
-            for line in set(shown) - {"..."}:
-                assert " ".join(line.split()) in " ".join(printed.split())
+    statuses = manual.follow(manual.page("docs/tutorial.md"), pytester, capsys)
     assert statuses == [0, 1, 1, 0, 0, 0, 0]
 
 
@@ -55,24 +28,24 @@ def test_the_tutorial_prints_what_it_shows(pytester, capsys, imported):
 def test_the_example_claims_pass(pytester, imported, page):
     pytester.makeconftest('pytest_plugins = ["claimlab.fixtures"]')
     claims, shown = 0, []
-    for number, block in enumerate(blocks(page)):
-        if block["file"]:
-            save(pytester, block)
-        elif block["kind"] == "python":
-            pytester.makepyfile(**{f"test_{number}": block["text"]})
-            claims += block["text"].count("@claim")
-        elif block["kind"] == "console":
-            shown.append(block["text"].partition("...")[2])
+    for number, block in enumerate(manual.blocks(manual.page(page))):
+        if block.file:
+            block.save(pytester.path)
+        elif block.kind == "python":
+            pytester.makepyfile(**{f"test_{number}": block.text})
+            claims += block.text.count("@claim")
+        elif block.kind == "console":
+            shown.append(block.text.partition("...")[2])
     result = pytester.runpytest()
     assert result.ret == 0
     result.stdout.fnmatch_lines([f"{claims} case*"])
     for text in shown:
-        assert " ".join(text.split()) in " ".join(result.stdout.str().split())
+        manual.assert_shown(text, result.stdout.str())
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    prose = re.sub(r"`.*?`", "", BLOCK.sub("", page.read_text(encoding="utf-8")))
+    prose = re.sub(r"`.*?`", "", manual.FENCE.sub("", page.read_text(encoding="utf-8")))
     for target, heading in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
         file = page.parent / target if target else page
         assert file.exists(), target

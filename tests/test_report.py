@@ -8,7 +8,7 @@ from pytest_claims.errors import ClaimsError
 from pytest_claims.record import store
 from pytest_claims.record.schema import Binding
 from pytest_claims.report import write_report
-from tests.record.made import case, record, showcase
+from tests.helpers.made import case, record, showcase
 
 
 def contents(path):

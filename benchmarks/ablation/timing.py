@@ -20,7 +20,7 @@ from claimlab import Corpus, Model
 from claimlab.engines.planner import kernels
 from claimlab.runtime import dispatch
 from claimlab.tasks import ioi
-from tests.lab.tiny import tiny_tokenizer
+from tests.helpers.tiny import tiny_tokenizer
 
 PEERS = {"lens": TransformerLens, "hf": HuggingFace, "nnsight": NNsight}
 _SMOLLM2 = {"hidden_size": 576, "intermediate_size": 1536, "vocab_size": 49152}

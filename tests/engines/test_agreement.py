@@ -14,8 +14,8 @@ from claimlab.jobs.edits import Cut, Donors
 from claimlab.jobs.job import Job
 from claimlab.jobs.reads import AllLogits
 from claimlab.jobs.rows import Rows, Spots
-from tests.engines.jobs import EDGES, READS, STAND_INS, assert_same, series
-from tests.lab.tiny import ARCHITECTURES, tiny_model
+from tests.helpers.jobs import EDGES, READS, STAND_INS, assert_same, series
+from tests.helpers.tiny import ARCHITECTURES, tiny_model
 
 VARIANTS = {
     "gpt2 scaled by layer": ("gpt2", {"scale_attn_by_inverse_layer_idx": True}),

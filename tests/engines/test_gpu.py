@@ -9,8 +9,8 @@ from claimlab.jobs.job import Job
 from claimlab.jobs.reads import AllLogits
 from claimlab.jobs.rows import Rows, Spots
 from claimlab.support.memory import free_bytes
-from tests.engines.jobs import READS, STAND_INS, assert_same, own_logits, series
-from tests.lab.tiny import ARCHITECTURES, CONTEXT, tiny_model
+from tests.helpers.jobs import READS, STAND_INS, assert_same, own_logits, series
+from tests.helpers.tiny import ARCHITECTURES, CONTEXT, tiny_model
 
 pytestmark = [
     pytest.mark.gpu,

@@ -16,8 +16,8 @@ from claimlab.jobs.job import Job
 from claimlab.jobs.reads import AllLogits, Divergence, Logits, Softmax
 from claimlab.jobs.rows import Region, Rows, Spots
 from claimlab.jobs.sites import Point, Site
-from tests.engines.jobs import EDGES, READS, VOCAB, assert_same, own_logits, series
-from tests.lab.tiny import ARCHITECTURES, N_HEADS, N_LAYERS, tiny_model
+from tests.helpers.jobs import EDGES, READS, VOCAB, assert_same, own_logits, series
+from tests.helpers.tiny import ARCHITECTURES, N_HEADS, N_LAYERS, tiny_model
 
 N, WIDTH = 6, 10
 ROWS = Rows.of(np.random.default_rng(0).permutation(VOCAB)[: N * WIDTH].reshape(N, WIDTH))

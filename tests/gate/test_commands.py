@@ -10,8 +10,8 @@ from pytest_claims.gate.scaffold import scaffold
 from pytest_claims.gate.update import rewrite
 from pytest_claims.posts.post import figures_of
 from pytest_claims.record.schema import Binding, Case, Check, Environment, FigureUse, Record
-from tests.posts.helpers import notebook, post_of, results
-from tests.posts.test_readers import PIECES, POSTS
+from tests.helpers.formats import PIECES, POSTS
+from tests.helpers.posts import notebook, post_of, results
 
 
 def measuring(post, sentence, value):

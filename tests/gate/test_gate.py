@@ -1,13 +1,12 @@
-import re
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from pytest_claims.gate.decide import Gate
 from pytest_claims.record.store import load
+from tests.helpers import manual
 
 POST = """\
 # Results
@@ -181,8 +180,7 @@ def test_a_figure_may_be_a_bound_that_is_not_passed(project):
 
 
 def test_the_example_in_the_manual_prints_what_the_manual_shows(project):
-    manual = (Path(__file__).parents[2] / "docs/posts.md").read_text(encoding="utf-8")
-    post, claims, shown = re.findall(r"```\w*\n(.*?)```", manual, re.S)[:3]
+    post, claims, shown = [block.text for block in manual.blocks(manual.page("docs/posts.md"))[:3]]
     project.write("post.md", post)
     project.write("claims/test_post.py", claims)
     project.run()

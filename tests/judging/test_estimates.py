@@ -7,7 +7,7 @@ import pytest
 from pytest_claims import Estimate, about, average, beats, combine, decreasing, estimate, largest
 from pytest_claims.errors import ClaimsError
 from pytest_claims.judging import Origin
-from tests.judging.data import at, noise
+from tests.helpers.data import at, noise
 
 
 def test_an_estimate_describes_its_values():

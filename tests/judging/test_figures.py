@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from pytest_claims import Figure, about, estimate
-from tests.judging.data import noise
+from tests.helpers.data import noise
 
 SAID = Figure(name="coverage", text="17%", value=0.17, step=0.01, line=3)
 

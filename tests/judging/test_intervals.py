@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from pytest_claims import average, combine, estimate, largest, ledger, smallest
-from tests.judging.data import at, noise, right
+from tests.helpers.data import at, noise, right
 
 
 def ends(e):

@@ -5,7 +5,7 @@ import pytest
 
 from pytest_claims import estimate
 from pytest_claims.judging import Origin
-from tests.judging.data import noise
+from tests.helpers.data import noise
 
 VALUES = noise(120)
 

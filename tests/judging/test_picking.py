@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from pytest_claims import average, estimate, largest
-from tests.judging.data import at
+from tests.helpers.data import at
 
 
 def sweep(best):

@@ -18,7 +18,7 @@ from pytest_claims import (
     statistic,
 )
 from pytest_claims.judging import Origin, evidence
-from tests.judging.data import noise
+from tests.helpers.data import noise
 
 X = noise(100)
 Y = X + noise(100, seed=1)

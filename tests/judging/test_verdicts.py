@@ -14,7 +14,7 @@ from pytest_claims import (
 )
 from pytest_claims.errors import ClaimsError
 from pytest_claims.judging import Inconclusive, Origin, all_of, evidence, independent
-from tests.judging.data import at, noise, right
+from tests.helpers.data import at, noise, right
 
 
 def test_only_a_decided_verdict_is_true_or_false():

@@ -3,7 +3,7 @@ import sys
 import pytest
 
 from claimlab import Experiment, Model, Zero
-from tests.lab import plain
+from tests.helpers import plain
 
 CLAIMS = """
 import pytest

@@ -1,25 +1,16 @@
 """Every ablation, on both engines, against edited weights or a plain forward pass."""
 
-from functools import cache
-
 import numpy as np
 import pytest
 import torch
 
 from claimlab import Circuit, Corpus, Experiment, Mean, Resample, Zero
-from tests.lab import plain
-from tests.lab.plain import CLEAN, CORRUPT, HEADS, close
-from tests.lab.tiny import ARCHITECTURES, N_HEADS, N_LAYERS
+from tests.helpers import plain
+from tests.helpers.plain import CLEAN, CORRUPT, HEADS, SOME, build, close
+from tests.helpers.tiny import ARCHITECTURES, N_HEADS, N_LAYERS
 
-SOME = [(0, 1), (1, 2), (1, 3), (2, 0)]
 REST = [head for head in HEADS if head not in SOME]
 TWINS = [[text] for text in CORRUPT]
-
-
-@cache
-def build(architecture, engine):
-    module = plain.network(architecture)
-    return module, plain.wrapped(module, engine=engine)
 
 
 @pytest.fixture(

@@ -12,9 +12,9 @@ import torch
 
 from claimlab import Experiment, Prompts, Resample
 from pytest_claims.errors import ClaimsError
-from tests.lab import architectures, plain
-from tests.lab.oracle import forward, oracle_for
-from tests.lab.plain import CLEAN, CORRUPT, RIGHT, WRONG
+from tests.helpers import architectures, plain
+from tests.helpers.oracle import forward, oracle_for
+from tests.helpers.plain import CLEAN, CORRUPT, RIGHT, WRONG
 
 TASK = Prompts(CLEAN[2:4], RIGHT[2:4], WRONG[2:4], CORRUPT[2:4], {"NAME": ["Paul", "John"]})
 HEADS = "1.0 1.1 1.2 1.3"

@@ -9,7 +9,7 @@ from claimlab.models import hardware, loading
 from claimlab.support import cache, progress
 from claimlab.support.cache import Cache
 from pytest_claims.errors import ClaimsError
-from tests.lab import plain
+from tests.helpers import plain
 
 SMALL, LARGE = b"small", bytes(range(256)) * 400
 

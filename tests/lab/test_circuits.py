@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from claimlab import IOI, Circuit, Experiment, Zero
 from pytest_claims import ledger
 from pytest_claims.errors import ClaimsError
-from tests.lab.test_ablations import build
+from tests.helpers.plain import build
 
 parts = st.builds(
     str.format,

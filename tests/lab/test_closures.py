@@ -17,7 +17,7 @@ from claimlab import Experiment, Zero
 from claimlab.support import digests
 from claimlab.support.closures import Pinned
 from pytest_claims.errors import ClaimsError
-from tests.lab import plain
+from tests.helpers import plain
 
 
 def run(pinned, x=1):

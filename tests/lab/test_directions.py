@@ -12,10 +12,9 @@ from claimlab import Circuit, Experiment, Prompts
 from claimlab.tasks.ioi import NAMES
 from pytest_claims import beats, estimate, ledger, statistic
 from pytest_claims.errors import ClaimsError
-from tests.lab import plain
-from tests.lab.oracle import forward
-from tests.lab.plain import close
-from tests.lab.test_ablations import build
+from tests.helpers import plain
+from tests.helpers.oracle import forward
+from tests.helpers.plain import build, close
 
 SITE = "resid2@END"
 

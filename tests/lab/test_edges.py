@@ -9,10 +9,9 @@ import torch
 
 from claimlab import Circuit, Corpus, Experiment, Mean, Resample, Zero
 from pytest_claims.errors import ClaimsError
-from tests.lab import plain
-from tests.lab.plain import CLEAN, HEADS, close
-from tests.lab.test_ablations import SOME, build
-from tests.lab.tiny import N_HEADS
+from tests.helpers import plain
+from tests.helpers.plain import CLEAN, HEADS, SOME, build, close
+from tests.helpers.tiny import N_HEADS
 
 ENGINES = ["auto", "reference"]
 MLPS = "m0 m1 m2"

@@ -10,10 +10,9 @@ from claimlab.engines import planner
 from claimlab.models.bridge import bridge
 from pytest_claims import ledger
 from pytest_claims.errors import ClaimsError
-from tests.lab import plain
-from tests.lab.plain import CLEAN, RIGHT, close
-from tests.lab.test_ablations import build
-from tests.lab.tiny import tiny_tokenizer
+from tests.helpers import plain
+from tests.helpers.plain import CLEAN, RIGHT, build, close
+from tests.helpers.tiny import tiny_tokenizer
 
 
 @pytest.fixture(params=["auto", "reference"])

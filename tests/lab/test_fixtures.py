@@ -12,16 +12,8 @@ from claimlab import corpus
 from claimlab.fixtures import options
 from claimlab.models import loading
 from claimlab.models.sources import Files
+from tests.helpers.lab_runs import LOSS, TRUE, record, verdicts
 
-LOSS = """
-def loss(model):
-    return Experiment(model, IOI(n=30), Zero()).without("0.1").nll
-"""
-TRUE = f"""{LOSS}
-@claim("The loss is positive")
-def test_true(model):
-    assert loss(model) > 0
-"""
 MARKED = f"""{LOSS}
 @claim("The loss is positive")
 @pytest.mark.models("./one", "./two")
@@ -38,14 +30,6 @@ def test_both(models):
 def test_again(model):
     assert Experiment(model, IOI(n=30), Zero()).clean.accuracy < 1
 """
-
-
-def record(pytester):
-    return json.loads((pytester.path / "reports/latest/claims.json").read_text())
-
-
-def verdicts(pytester):
-    return {case["id"].partition("::")[2]: case["verdict"] for case in record(pytester)["claims"]}
 
 
 @pytest.fixture

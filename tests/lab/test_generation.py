@@ -9,11 +9,10 @@ from claimlab.engines.batching import VARIABLE
 from claimlab.support import progress
 from pytest_claims import cli, estimate
 from pytest_claims.errors import ClaimsError
-from tests.lab import plain
-from tests.lab.oracle import oracle_for
-from tests.lab.plain import CLEAN
-from tests.lab.test_ablations import build
-from tests.lab.test_edits import EDITS, Vectors, task
+from tests.helpers import plain
+from tests.helpers.edits import EDITS, Vectors, task
+from tests.helpers.oracle import oracle_for
+from tests.helpers.plain import CLEAN, build
 
 STEPS = 5
 

@@ -21,7 +21,7 @@ from claimlab import (
     Zero,
     find_induction_circuit,
 )  # fmt: skip
-from tests.lab.test_features import SOME, make, with_features
+from tests.helpers.saes import SOME, make, with_features
 
 pytestmark = pytest.mark.gpt2
 GPT2 = Model("gpt2", device="cpu")

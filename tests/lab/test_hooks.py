@@ -6,10 +6,9 @@ import torch
 
 from claimlab import Experiment, Resample
 from pytest_claims.errors import ClaimsError
-from tests.lab import architectures, plain
-from tests.lab.plain import close
-from tests.lab.test_ablations import build
-from tests.lab.test_edits import task
+from tests.helpers import architectures, plain
+from tests.helpers.edits import task
+from tests.helpers.plain import build, close
 
 PUSH = torch.linspace(-1, 1, 32)
 STREAM, Z = "blocks.1.hook_resid_pre", "blocks.1.attn.hook_z"

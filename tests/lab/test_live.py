@@ -14,8 +14,8 @@ from claimlab.models import alterations
 from claimlab.models.bridge import bridge
 from claimlab.support import progress
 from pytest_claims.errors import ClaimsError
-from tests.lab import plain
-from tests.lab.plain import close
+from tests.helpers import plain
+from tests.helpers.plain import close
 
 PUSH = torch.linspace(-2, 2, 32)
 LATE = 8

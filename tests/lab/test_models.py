@@ -15,8 +15,8 @@ from claimlab import Experiment, Model, Prompts, Zero
 from claimlab.models import checkpoint, loading
 from claimlab.support import cache, memory
 from pytest_claims.errors import ClaimsError
-from tests.lab import plain
-from tests.lab.test_fixtures import TRUE, record
+from tests.helpers import plain
+from tests.helpers.lab_runs import TRUE, record
 
 COMMIT, TOKEN = "1" * 40, "hf_" + "s3cret" * 6
 FLAKY = {"one": 429, "model.safetensors": 503}

@@ -10,8 +10,8 @@ from claimlab.engines.planner import Planner, edges, engine, sources
 from claimlab.models import loading
 from claimlab.support import cache
 from pytest_claims import ledger
-from tests.lab import plain
-from tests.lab.plain import close
+from tests.helpers import plain
+from tests.helpers.plain import close
 
 
 def falls_back(module, run, task=None):

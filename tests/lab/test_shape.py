@@ -8,8 +8,8 @@ from claimlab import Experiment, Zero
 from claimlab.models.bridge import bridge
 from claimlab.models.facts import shape_of
 from pytest_claims.errors import ClaimsError
-from tests.lab import plain
-from tests.lab.tiny import tiny_model
+from tests.helpers import plain
+from tests.helpers.tiny import tiny_model
 
 WIDE = {"intermediate_size": 40}
 GROUPED = WIDE | {"num_key_value_heads": 2}

@@ -25,10 +25,9 @@ from claimlab.runtime.engines import Engines
 from claimlab.support import cache, progress
 from claimlab.tasks.ioi import NAMES
 from pytest_claims.errors import ClaimsError
-from tests.lab import plain
-from tests.lab.oracle import forward
-from tests.lab.plain import close
-from tests.lab.test_ablations import build
+from tests.helpers import plain
+from tests.helpers.oracle import forward
+from tests.helpers.plain import build, close
 
 CORPUS = Corpus(chunks=2, width=32)
 FRAMES = ("When {} and {} met, gave it to", "When {} and {} met at the park, gave it to")

@@ -7,8 +7,8 @@ import torch
 
 from claimlab import Circuit, Experiment, Prompts, Zero
 from claimlab.tasks.ioi import NAMES
-from tests.lab import plain
-from tests.lab.tiny import N_HEADS
+from tests.helpers import plain
+from tests.helpers.tiny import N_HEADS
 
 LIVE = [(1, 1), (1, 2)]
 TRUE, HALF, WRONG = Circuit(LIVE), Circuit(LIVE[:1]), Circuit("2.0 2.1")

@@ -6,9 +6,8 @@ import pytest
 from claimlab import IOI, Experiment, Zero
 from pytest_claims import ledger
 from pytest_claims.errors import ClaimsError
-from tests.lab.plain import close
-from tests.lab.test_ablations import build
-from tests.lab.test_fixtures import record
+from tests.helpers.lab_runs import record
+from tests.helpers.plain import build, close
 
 PUSH = np.linspace(-1, 1, 32)
 

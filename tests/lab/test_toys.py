@@ -9,9 +9,9 @@ import torch
 from claimlab import IOI, Corpus, Experiment, Mean, Model, Prompts, Resample, Zero
 from claimlab.models import loading
 from pytest_claims.errors import ClaimsError
-from tests.lab import oracle
-from tests.lab.plain import close
-from tests.lab.tiny import tiny_model
+from tests.helpers import oracle
+from tests.helpers.plain import close
+from tests.helpers.tiny import tiny_model
 
 CLEAN = [[1, 2, 5], [3, 0, 5], [4, 4, 5], [2, 5]]
 CORRUPT = [[0, 3, 5], [1, 1, 5], [2, 0, 5], [4, 5]]

@@ -5,7 +5,7 @@
 import pytest
 
 from pytest_claims.posts.post import Post
-from tests.posts.helpers import post_of, said, values
+from tests.helpers.posts import post_of, said, values
 
 BESIDE = {
     "nums.sty": r"\newcommand{\acc}{91.2\%}\renewcommand{\small}{\@setfontsize{9.5}{10.5}}",

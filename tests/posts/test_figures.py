@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pytest_claims.errors import ClaimsError
-from tests.posts.helpers import post_of, results, said, values
+from tests.helpers.posts import post_of, results, said, values
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pytest_claims.errors import ClaimsError
-from tests.posts.helpers import post_of, said
+from tests.helpers.posts import post_of, said
 
 TABLE = """\
 | model | size | coverage | note |

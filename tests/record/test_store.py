@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from pytest_claims.errors import ClaimsError
 from pytest_claims.record import store
 from pytest_claims.record.schema import Record
-from tests.record.made import case, check, measurement, record, showcase
+from tests.helpers.made import case, check, measurement, record, showcase
 
 SCHEMA = Path(__file__).parents[2] / "docs" / "claims.schema.json"
 VERSION_1 = Path(__file__).with_name("version-1.json")

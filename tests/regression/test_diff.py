@@ -6,7 +6,7 @@ from pytest_claims.record import store
 from pytest_claims.record.schema import HeatMap
 from pytest_claims.regression.diff import compare
 from pytest_claims.views.diff_text import lines
-from tests.record.made import FILE, PROMPTS, VALUES, case, check, measurement, not_run, record
+from tests.helpers.made import FILE, PROMPTS, VALUES, case, check, measurement, not_run, record
 
 BASE = np.array(VALUES)
 OTHER = "claims/test_other.py"

@@ -6,7 +6,7 @@ from pytest_claims.record import store
 from pytest_claims.record.schema import Binding, Captured, Variation, Waiver
 from pytest_claims.regression.diff import compare
 from pytest_claims.regression.merge import merge
-from tests.record.made import FILE, VALUES, case, measurement, not_run, record
+from tests.helpers.made import FILE, VALUES, case, measurement, not_run, record
 
 LAPTOP = record(case(), not_run(model="gpt2-xl"))
 CLUSTER = record(not_run(), case(model="gpt2-xl", verdict="refuted"), packages={"torch": "2.6"})

@@ -52,7 +52,7 @@ class Project:
         return self.write(name, HEADER + textwrap.dedent(source))
 
     def with_lab(self):
-        self.write("conftest.py", Path(__file__).with_name("fake_lab.py").read_text())
+        self.write("conftest.py", (Path(__file__).parents[1] / "helpers/fake_lab.py").read_text())
 
     def run(self, *arguments, apart=False):
         if apart:

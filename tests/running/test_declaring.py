@@ -1,10 +1,9 @@
-import re
 import sys
-from pathlib import Path
 
 import pytest
 
 from pytest_claims.views.badge import RED
+from tests.helpers import manual
 
 BODY = "\ndef test_it(): assert high > 0"
 
@@ -97,8 +96,7 @@ def test_a_run_with_no_claim_loads_and_writes_nothing(project, monkeypatch):
 
 
 def test_the_examples_in_the_docs_run(project):
-    page = (Path(__file__).parents[2] / "docs/claims.md").read_text(encoding="utf-8")
-    for number, code in enumerate(re.findall(r"```python\n(.*?)```", page, re.DOTALL)):
+    for number, code in enumerate(manual.programs(manual.page("docs/claims.md"))):
         project.write(f"test_{number}.py", code)
     run = project.run()
     assert (run.status, sorted(run.verdicts.values())) == (0, ["refuted", "supported", "supported"])

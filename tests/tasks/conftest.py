@@ -1,7 +1,7 @@
 import pytest
 
 from pytest_claims import ledger
-from tests.tasks import spelling
+from tests.helpers import spelling
 
 
 @pytest.fixture(params=spelling.KINDS)

@@ -11,8 +11,8 @@ import pytest
 from claimlab.corpus import OTHER_TEXT, Corpus
 from claimlab.tasks import IOI, GreaterThan, Induction, Text, ioi
 from pytest_claims.errors import ClaimsError
-from tests.tasks import spelling
-from tests.tasks.spelling import words
+from tests.helpers import spelling
+from tests.helpers.spelling import words
 
 CORPUS = Corpus()
 SEEDED = [Induction(CORPUS), IOI(n=60), GreaterThan(n=60)]

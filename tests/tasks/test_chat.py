@@ -6,11 +6,11 @@ import sys
 import pytest
 
 from claimlab import Experiment, Model, Prompts
+from claimlab.experiments.encoding import Encoding
 from pytest_claims.errors import ClaimsError
-from tests.lab import plain
-from tests.lab.tiny import tiny_model, tiny_tokenizer
-from tests.tasks.spelling import chatting
-from tests.tasks.test_splits import SHAPE, Encoding
+from tests.helpers import plain
+from tests.helpers.spelling import SHAPE, chatting
+from tests.helpers.tiny import tiny_model, tiny_tokenizer
 
 TURNS = """{{ bos_token }}{% if messages[0].role != 'system' %}system: You met Mary<end>
 {% endif %}{% for m in messages %}{{ m.role }}:

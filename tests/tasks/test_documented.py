@@ -1,12 +1,10 @@
 """The examples of docs/tasks.md and the toy of docs/models.md are run as they are written."""
 
 import json
-import re
-from pathlib import Path
 
 import claimlab
+from tests.helpers import manual
 
-DOCS = Path(__file__).parents[2] / "docs"
 PUBLISHED = {
     "adjunct_island.jsonl": {"sentence_good": "Who left?", "sentence_bad": "Left who?"},
     "known_1000.json": {"subject": "Como", "attribute": "Italy", "prompt": "Como is in"},
@@ -26,7 +24,7 @@ PUBLISHED = {
 
 def run(text):
     names = {name: getattr(claimlab, name) for name in claimlab.__all__}
-    for source in re.findall(r"^```python\n(.*?)^```", text, re.M | re.S):
+    for source in manual.programs(text):
         exec(source, names)
     return names
 
@@ -36,11 +34,11 @@ def test_tasks(save, tmp_path, monkeypatch):
         save(name, json.dumps(record))
     save("gpt2.csv", ",clean,corrupted,correct_idx,incorrect_idx\n0,To,By,5,6\n")
     monkeypatch.chdir(tmp_path)
-    made = run((DOCS / "tasks.md").read_text(encoding="utf-8").partition("## Claims about")[0])
+    made = run(manual.page("docs/tasks.md").partition("## Claims about")[0])
     loaded = [made[name] for name in ("blimp", "caa", "feature_circuits", "eap_ig", "rome")]
     assert [task.metric for task in loaded] == ["logit_diff"] * 4 + ["nll"]
 
 
 def test_a_toy():
-    made = run((DOCS / "models.md").read_text(encoding="utf-8").partition("## Toy models")[2])
+    made = run(manual.page("docs/models.md").partition("## Toy models")[2])
     assert made["accuracy"].n == 49

@@ -7,8 +7,8 @@ import tokenizers
 from claimlab.models.tokenizer import Tokenizer
 from claimlab.tasks import Prompts
 from pytest_claims.errors import ClaimsError
-from tests.tasks import spelling
-from tests.tasks.spelling import words
+from tests.helpers import spelling
+from tests.helpers.spelling import words
 
 LONG = "When Mary and John walked to the park, John gave a book to"
 SHORT = "Kate met Ben and Ben showed it to"

@@ -9,7 +9,7 @@ import pytest
 
 from claimlab.tasks import Prompts, files
 from pytest_claims.errors import ClaimsError
-from tests.tasks.test_prompt_files import OBJECTS, TASK, json_lines, table
+from tests.helpers.prompt_files import OBJECTS, TASK, json_lines, table
 
 GIFT = "When Mary and John left, John gave a book to"
 

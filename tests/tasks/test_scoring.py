@@ -7,7 +7,7 @@ import torch
 from claimlab import Experiment, Prompts, Zero
 from claimlab.models import loading
 from pytest_claims.errors import ClaimsError
-from tests.lab import plain
+from tests.helpers import plain
 
 
 @pytest.fixture(scope="module")

@@ -9,11 +9,9 @@ from hypothesis import strategies as st
 
 from claimlab import IOI, Corpus, GreaterThan, Induction, Prompts, Text
 from claimlab.experiments.encoding import Encoding
-from claimlab.models.facts import Shape
 from pytest_claims.errors import ClaimsError
-from tests.tasks import spelling
-
-SHAPE = Shape(1, 1, 10**6, None, 0, 1, 1, (0,), 10**6)
+from tests.helpers import spelling
+from tests.helpers.spelling import SHAPE
 
 
 def encoded(task):

@@ -7,8 +7,8 @@ from hypothesis import find, given, settings
 from claimlab import strategies
 from claimlab.corpus import OTHER_TEXT, Corpus
 from pytest_claims.errors import ClaimsError
-from tests.tasks import spelling
-from tests.tasks.spelling import words
+from tests.helpers import spelling
+from tests.helpers.spelling import words
 
 QUICK = settings(derandomize=True, deadline=None, database=None, max_examples=25)
 SEARCH = settings(QUICK, max_examples=2000)

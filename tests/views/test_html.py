@@ -13,7 +13,7 @@ from pytest_claims.regression.diff import compare
 from pytest_claims.report import write_report
 from pytest_claims.views import html
 from pytest_claims.views.view_model import ViewModel
-from tests.record.made import PROMPTS, VALUES, case, check, measurement, not_run, record, showcase
+from tests.helpers.made import PROMPTS, VALUES, case, check, measurement, not_run, record, showcase
 
 HOSTILE = """<script>alert(1)</script><img src=x>"'|$x$ {{ 7*7 }} &amp;"""
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]

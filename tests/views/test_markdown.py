@@ -9,7 +9,7 @@ from pytest_claims.record.schema import Search
 from pytest_claims.regression.diff import compare
 from pytest_claims.views import badge, markdown
 from pytest_claims.views.view_model import ViewModel
-from tests.record.made import case, not_run, record, showcase
+from tests.helpers.made import case, not_run, record, showcase
 
 GITHUB = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 

@@ -1,6 +1,7 @@
 """Slow, plain ways to get the same numbers: on the Hugging Face model, one prompt at a time."""
 
 import copy
+from functools import cache
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ import transformers
 
 from claimlab import Model, Prompts
 from claimlab.tasks import ioi
-from tests.lab.tiny import N_HEADS, N_LAYERS, tiny_model, tiny_tokenizer
+from tests.helpers.tiny import N_HEADS, N_LAYERS, tiny_model, tiny_tokenizer
 
 CLEAN = [
     "When Mary and John met, John gave it to",
@@ -31,6 +32,7 @@ TOKENIZER = tiny_tokenizer(
     " " + " ".join([*ioi.NAMES, *ioi.PLACES, *ioi.THINGS]) + "\n" + "\n".join(CLEAN + CORRUPT)
 )
 HEADS = [(layer, head) for layer in range(N_LAYERS) for head in range(N_HEADS)]
+SOME = [(0, 1), (1, 2), (1, 3), (2, 0)]
 
 
 def task(**options):
@@ -153,3 +155,9 @@ def patched(module, texts, donors, units, at=slice(None)):
 
 def close(estimate, expected):
     np.testing.assert_allclose(getattr(estimate, "values", estimate), expected, atol=2e-4)
+
+
+@cache
+def build(architecture, engine):
+    module = network(architecture)
+    return module, wrapped(module, engine=engine)

@@ -18,7 +18,7 @@ from claimlab.jobs.sites import Point, Site
 from claimlab.jobs.sources import Lookup, Noise, Vectors
 from claimlab.jobs.wiring import Wiring
 from claimlab.models.facts import shape_of
-from tests.lab.tiny import N_HEADS, N_LAYERS
+from tests.helpers.tiny import N_HEADS, N_LAYERS
 
 VOCAB = 64
 EDGES = Wiring(N_LAYERS, N_HEADS).shape

@@ -1,7 +1,7 @@
 """Tiny configurations of many architectures, each with what makes it unusual switched on."""
 
-from tests.lab import plain
-from tests.lab.tiny import CONTEXT
+from tests.helpers import plain
+from tests.helpers.tiny import CONTEXT
 
 _GROUPED = {"num_key_value_heads": 2, "intermediate_size": 48, "pad_token_id": None}
 _SIZED = _GROUPED | {"head_dim": 8}

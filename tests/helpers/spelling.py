@@ -7,6 +7,7 @@ import tokenizers
 from tokenizers import decoders, models, pre_tokenizers, trainers
 
 from claimlab.corpus import DEFAULT_TEXT
+from claimlab.models.facts import Shape
 from claimlab.models.tokenizer import Tokenizer
 from claimlab.models.turns import Turns
 from claimlab.tasks import greater_than, ioi
@@ -71,3 +72,9 @@ def _with_years(definition, space):
 def words(tokenizer, *tokens):
     """Each token's text, without its leading space."""
     return [tokenizer.decode([token]).strip() for token in tokens]
+
+
+SHAPE = Shape(1, 1, 10**6, None, 0, 1, 1, (0,), 10**6)
+
+
+"""A model with room for any token and any prompt."""

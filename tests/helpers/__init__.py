@@ -1,0 +1,1 @@
+"""What more than one test file needs. No test imports from another test."""
