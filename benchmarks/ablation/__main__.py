@@ -12,7 +12,8 @@ import numpy as np
 import torch
 
 from benchmarks.ablation import table
-from benchmarks.ablation.timing import PEERS, RANDOM, Timing, time_engine
+from benchmarks.ablation.models import RANDOM
+from benchmarks.ablation.timing import PEERS, Timing, time_engine
 from benchmarks.ablation.workloads import ABLATIONS, WORKLOADS
 from pytest_claims.errors import ClaimsError
 

@@ -10,35 +10,15 @@ from functools import partial
 import numpy as np
 import psutil
 import torch
-import transformers
 from torch.utils.flop_counter import FlopCounterMode
 
 from benchmarks.ablation.lens import TransformerLens
+from benchmarks.ablation.models import forget, model_named
 from benchmarks.ablation.peers import HuggingFace, NNsight
 from benchmarks.ablation.workloads import WORKLOADS, Workload, knockouts
-from claimlab import Corpus, Model
 from claimlab.engines.planner import kernels
-from claimlab.runtime import dispatch
-from claimlab.tasks import ioi
-from tests.helpers.tiny import tiny_tokenizer
 
 PEERS = {"lens": TransformerLens, "hf": HuggingFace, "nnsight": NNsight}
-_SMOLLM2 = {"hidden_size": 576, "intermediate_size": 1536, "vocab_size": 49152}
-RANDOM = {
-    "random:gpt2": partial(transformers.GPT2Config),
-    "random:gpt2-large": partial(transformers.GPT2Config, n_embd=1280, n_layer=36, n_head=20),
-    "random:smollm2": partial(
-        transformers.LlamaConfig,
-        num_hidden_layers=30,
-        num_attention_heads=9,
-        num_key_value_heads=3,
-        tie_word_embeddings=True,
-        **_SMOLLM2,
-    ),
-    "random:tiny": partial(
-        transformers.GPT2Config, n_embd=32, n_layer=4, n_head=4, initializer_range=0.2
-    ),
-}
 _ONEDNN_FLOPS = (
     {torch.ops.mkldnn._linear_pointwise: lambda x, weight, *_, **__: 2 * x[0] * weight.numel()}
     if kernels.ONEDNN
@@ -58,7 +38,7 @@ class Timing:
 def time_engine(
     engine: str, name: str, workloads: list[str], options: Namespace
 ) -> dict[str, Timing]:
-    model = _model(name, options.device)
+    model = model_named(name, options.device)
     if engine == "ours":
         measure = Workload.measure
     else:
@@ -74,31 +54,16 @@ def time_engine(
         run = partial(measure, WORKLOADS[workload](model, options.scale))
         tries = []
         for _ in range(options.repeats):
-            _forget(model)
+            forget(model)
             tries.append(_time(run, options))
         timings[workload] = timing = min(tries, key=lambda timing: timing.seconds)
         if engine == "ours" and options.share:
-            _forget(model)
+            forget(model)
             with FlopCounterMode(display=False, custom_mapping=_ONEDNN_FLOPS) as counter:
                 run()
             timing.share = counter.get_total_flops() / timing.seconds / _peak_rate(options)
         print(f"{name}, {workload}, {engine}: {timing.seconds:.2f} s", flush=True)
     return timings
-
-
-def _forget(model: Model) -> None:
-    """Drop all results and stored activations. Loading the tokenizer again is not timed."""
-    dispatch.forget()
-    _ = model.tokenizer
-
-
-def _model(name: str, device: str) -> Model:
-    if name not in RANDOM:
-        return Model(name, device=device)
-    torch.manual_seed(0)
-    module = transformers.AutoModelForCausalLM.from_config(RANDOM[name]())
-    words = " ".join(["", *ioi.TEMPLATES, *ioi.NAMES, *ioi.PLACES, *ioi.THINGS])
-    return Model.wrap(module, tiny_tokenizer(Corpus().text + 9 * words), name=name, device=device)
 
 
 def _time(run: Callable[[], np.ndarray], options: Namespace) -> Timing:

@@ -57,7 +57,7 @@ def _heads(model: Model, in_gpt2: str, at: str | None = None) -> Circuit:
     )
 
 
-def _ioi_circuit(model: Model) -> Circuit:
+def ioi_circuit(model: Model) -> Circuit:
     return Circuit([_heads(model, heads, at) for at, heads in IOI_CIRCUIT.items()])
 
 
@@ -73,13 +73,13 @@ def induction(model: Model, scale: float) -> Workload:
 
 def ioi(model: Model, scale: float) -> Workload:
     experiment = Experiment(model, IOI(n=round(50 * scale)), TemplateMean())
-    return _with_controls(experiment, _ioi_circuit(model), 6)
+    return _with_controls(experiment, ioi_circuit(model), 6)
 
 
 def knockouts(model: Model, scale: float) -> Workload:
     experiment = Experiment(model, IOI(n=round(50 * scale)), Zero())
     steps = [NAME_MOVERS, "10.7 10.10", "10.2 11.2 10.6 11.9", "10.1 11.10"]
-    sets = [*(_heads(model, step) for step in steps), _ioi_circuit(model).everywhere]
+    sets = [*(_heads(model, step) for step in steps), ioi_circuit(model).everywhere]
     return Workload([experiment.clean, *map(experiment.without, accumulate(sets, or_))])
 
 
@@ -126,7 +126,7 @@ def attribution(model: Model, scale: float) -> Workload:
 
 def edges(model: Model, scale: float) -> Workload:
     """On 100 prompts, a random third of the edges among the IOI heads and all MLPs."""
-    nodes = _ioi_circuit(model).everywhere | [f"m{layer}" for layer in range(model.n_layers)]
+    nodes = ioi_circuit(model).everywhere | [f"m{layer}" for layer in range(model.n_layers)]
     inner = [*Circuit.paths(nodes, nodes), *Circuit.paths(nodes, "logits")]
     kept = np.random.default_rng(0).random(len(inner)) < 1 / 3
     circuit = Circuit([edge for edge, keep in zip(inner, kept, strict=True) if keep]) | "input->m0"

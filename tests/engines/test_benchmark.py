@@ -4,9 +4,11 @@ from argparse import Namespace
 
 import numpy as np
 import pytest
+import torch
 from msgspec.structs import replace
 
-from benchmarks.ablation import table
+from benchmarks.ablation import host_bound, table
+from benchmarks.ablation.models import model_named
 from benchmarks.ablation.timing import time_engine
 from benchmarks.ablation.workloads import ABLATIONS, WORKLOADS
 
@@ -35,3 +37,16 @@ def test_results_gather_and_the_ratio_is_to_the_fastest_peer(tmp_path):
     rows = table.add(tmp_path / "rows.json", [rerun])
     assert [row.ratio for row in rows] == [2, 8]
     assert "geometric mean 4.00× over 2 of the 6" in table.markdown(rows)
+
+
+def test_time_outside_kernels_is_told_from_time_inside():
+    model, square = model_named("random:tiny", "cpu"), torch.ones(600, 600)
+    in_torch = host_bound.cost_of(lambda: [square @ square, square @ square], model)
+    in_python = host_bound.cost_of(lambda: [sum(range(10**5))], model)
+    assert (in_torch.operators, in_python.operators) == (1, 0)
+    assert in_python.outside_kernels_ms > 0
+
+
+def test_host_bound_workloads_give_a_result_for_each_run():
+    workloads = host_bound.workloads(model_named("random:tiny", "cpu"), prompts=2)
+    assert [len(work()) for work in workloads.values()] == [16, 40, host_bound.PASSES]

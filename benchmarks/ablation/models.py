@@ -1,0 +1,59 @@
+"""The models that are timed: real ones by name, and some with random weights."""
+
+from functools import partial
+
+import torch
+import transformers
+
+from claimlab import Corpus, Model
+from claimlab.runtime import dispatch
+from claimlab.tasks import ioi
+from tests.helpers.tiny import tiny_tokenizer
+
+RANDOM = {
+    "random:gpt2": partial(transformers.GPT2Config),
+    "random:gpt2-large": partial(transformers.GPT2Config, n_embd=1280, n_layer=36, n_head=20),
+    "random:smollm2": partial(
+        transformers.LlamaConfig,
+        num_hidden_layers=30,
+        num_attention_heads=9,
+        num_key_value_heads=3,
+        tie_word_embeddings=True,
+        hidden_size=576,
+        intermediate_size=1536,
+        vocab_size=49152,
+    ),
+    "random:tiny": partial(
+        transformers.GPT2Config,
+        n_embd=32,
+        n_layer=4,
+        n_head=4,
+        initializer_range=0.2,
+        vocab_size=4000,
+        bos_token_id=0,
+        eos_token_id=0,
+    ),
+    "random:narrow": partial(
+        transformers.GPT2Config,
+        n_embd=12,
+        initializer_range=0.2,
+        vocab_size=4000,
+        bos_token_id=0,
+        eos_token_id=0,
+    ),
+}
+
+
+def model_named(name: str, device: str) -> Model:
+    if name not in RANDOM:
+        return Model(name, device=device)
+    torch.manual_seed(0)
+    module = transformers.AutoModelForCausalLM.from_config(RANDOM[name]())
+    words = " ".join(["", *ioi.TEMPLATES, *ioi.NAMES, *ioi.PLACES, *ioi.THINGS])
+    return Model.wrap(module, tiny_tokenizer(Corpus().text + 9 * words), name=name, device=device)
+
+
+def forget(model: Model) -> None:
+    """Drop all results and stored activations. Loading the tokenizer again is not timed."""
+    dispatch.forget()
+    _ = model.tokenizer
