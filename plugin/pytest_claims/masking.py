@@ -45,7 +45,7 @@ def hints() -> re.Pattern[str]:
 
 
 def _known() -> list[str]:
-    values = [value for name, value in os.environ.items() if _is_secret(name, value)]
+    values = [value for name, value in os.environ.items() if is_secret(name, value)]
     return [re.escape(value) for value in sorted(values, key=len, reverse=True)]
 
 
@@ -54,7 +54,7 @@ def masked(secret: re.Match[str]) -> str:
     return (secret["name"] or "") + MASK
 
 
-def _is_secret(name: str, value: str) -> bool:
+def is_secret(name: str, value: str) -> bool:
     """A short word or a number, such as `true` or `4096`, is a setting and occurs in other text."""
     wordlike = value.isalpha() or value.replace(".", "").isdigit()
     long_enough = len(value) >= (12 if wordlike else 8)

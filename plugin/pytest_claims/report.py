@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from filelock import FileLock
@@ -79,8 +79,12 @@ def _start_of(path: Path) -> bytes:
 
 def _masked(record: Record) -> Record:
     """A kept or merged case may come from a run that knew fewer secrets."""
-    mask = partial(secrets().sub, masked)
-    cases = [replace(c, code=mask(c.code), message=mask(c.message)) for c in record.claims]
+    mask = cache(partial(secrets().sub, masked))
+    cases = []
+    for case in record.claims:
+        helpers = [replace(helper, code=mask(helper.code)) for helper in case.helpers]
+        code, topic, message = map(mask, (case.code, case.topic, case.message))
+        cases.append(replace(case, code=code, helpers=helpers, topic=topic, message=message))
     return replace(record, claims=cases)
 
 

@@ -54,6 +54,7 @@ def evidence(
             verdict.check,
             where=f"{relative(file)}:{line}",
             measurements=list(dict.fromkeys(used)),
+            earlier=verdict.earlier,
             parts=[check_of(part) for part in verdict.parts],
         )
 

@@ -44,6 +44,8 @@ class Verdict:
         self.where = users_line()
         self.tail = current_tail()
         self.used = self.nested = False
+        self.earlier: list[Check] = []
+        """What the same comparison came to at earlier looks, once the test has ended."""
         looks: Looks | None = ledger.current().looks
         self.look, self.chances = Look(), 1
         if not parts:

@@ -68,6 +68,8 @@ class Check(Point, kw_only=True):
     """The confidence level that it was judged at. Release 0.1 gave only the record's."""
     look: int = 0
     """Which look decided it, from 1. It is 0 where nothing could grow."""
+    earlier: "list[Check]" = []
+    """The numbers of the same comparison at each look before that one."""
     parts: "list[Check]" = []
     figures: list[FigureUse] = []
     measurements: list[int] = []
@@ -104,6 +106,8 @@ class Search(Section, kw_only=True):
 
     tried: int
     counterexample: str | None = None
+    measured: list[Point] = []
+    """The value of each estimate that the test made on the counterexample."""
 
 
 class Variation(Section, kw_only=True):
@@ -157,6 +161,13 @@ class Binding(Section, kw_only=True):
     """One for each place where one of its sentences stood."""
 
 
+class Helper(Section, kw_only=True):
+    """One of the user's fixtures, functions or constants that a test rests on."""
+
+    where: str
+    code: str
+
+
 class Environment(Section, kw_only=True):
     packages: dict[str, str]
     python: str = ""
@@ -185,6 +196,9 @@ class Case(Section, kw_only=True):
     command: str = ""
     """The shell command that runs this case."""
     code: str = ""
+    helpers: list[Helper] = []
+    topic: str = ""
+    """The docstring of its file."""
     binding: Binding | None = None
     measurements: list[Measurement] = []
     maps: list[HeatMap] = []

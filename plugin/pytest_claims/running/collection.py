@@ -21,6 +21,7 @@ from pytest_claims.record.inputs import relative
 from pytest_claims.record.schema import FORMAT, Case, Environment, Known, Record, Waiver
 from pytest_claims.running import asserts
 from pytest_claims.running.files import claims_files
+from pytest_claims.running.helpers import Helpers, topic
 from pytest_claims.running.inputs import InputTracker, Used
 from pytest_claims.running.redact import Redactor
 from pytest_claims.running.state import RunState
@@ -60,6 +61,7 @@ class Collection:
         self.root = session.config.rootpath
         self._session = session
         self._state = state
+        self._helpers = Helpers(self.config)
         self._modules = {m.path: m for m in sorted(state.modules, key=lambda m: m.path)}
         # Two node ids in one file collect it twice; the selected items are the ones that run.
         found = [item for module in self._modules.values() for item in self._items(module)]
@@ -165,6 +167,8 @@ class Collection:
             aliases=list(subject.aliases),
             command=shlex.join(["pytest", case_id(item), *subject.options, *raised]),
             code=code,
+            helpers=self._helpers.of(cast(pytest.Function, item)),
+            topic=topic(cast(pytest.Function, item)),
         )
         if claim.post is not None:
             from pytest_claims.running import posts

@@ -15,7 +15,7 @@ from hypothesis.errors import UnsatisfiedAssumption
 
 from pytest_claims.errors import ClaimsError
 from pytest_claims.judging.leaves import Mean
-from pytest_claims.record.schema import Measurement, Search
+from pytest_claims.record.schema import Measurement, Point, Search
 from pytest_claims.running import assert_lint
 from pytest_claims.running.outcome import Attempt, Ending
 
@@ -82,6 +82,7 @@ class _Search:
         self._asserted = False
         self._kept: Attempt | None = None
         self._failing: list[str] | None = None
+        self._at_failure: list[Mean] = []
         self._bad_input: ClaimsError | None = None
         self._means: dict[tuple[str, int], list[tuple[str, Mean]]] = defaultdict(list)
         """By name and by order within an input: each input, and what was measured on it."""
@@ -92,8 +93,10 @@ class _Search:
         given = inspect.signature(self.test).bind(*args, **kwargs).arguments
         drawn = [f"{k}={v!r:.{LONGEST_INPUT}}" for k, v in given.items() if k not in self._fixtures]
         attempt = Attempt(self._whole.ledger.level, self._whole.root)
+        means: list[Mean] = []
+        attempt.ledger.on_estimate = means.append
         if self._failing is None:
-            attempt.ledger.on_estimate = functools.partial(self._note, drawn, Counter())
+            attempt.ledger.on_estimate = functools.partial(self._note, drawn, means, Counter())
         try:
             with attempt.opened():
                 result = self.test(*args, **kwargs)
@@ -105,7 +108,7 @@ class _Search:
         except (Exception, pytest.fail.Exception):
             self._tried += self._failing is None
             # Hypothesis ends by running the shrunk input again, so the last failure is that one.
-            self._kept, self._failing = attempt, drawn
+            self._kept, self._failing, self._at_failure = attempt, drawn, means
             raise
         self._tried += self._failing is None
         self._kept = self._kept or attempt
@@ -113,7 +116,8 @@ class _Search:
         self._whole.fault = self._whole.fault or attempt.misuse()
         return result
 
-    def _note(self, drawn: list[str], names: Counter[str], mean: Mean) -> None:
+    def _note(self, drawn: list[str], means: list[Mean], names: Counter[str], mean: Mean) -> None:
+        means.append(mean)
         name = mean.origin.name if mean.origin else "values"
         names[name] += 1
         label = re.sub(r" at 0x[\da-f]+", "", ", ".join(drawn))[:LONGEST_LABEL]
@@ -140,9 +144,15 @@ class _Search:
         if self._failing is not None:
             draws = [note for note in getattr(error, "__notes__", ()) if note.startswith("Draw ")]
             whole.search.counterexample = ", ".join([*self._failing, *draws])
+            whole.search.measured = [_value_of(mean) for mean in self._at_failure]
         elif not self._tried:
             whole.fault = Ending("error", "the search tried no input: check its settings")
         elif not self._asserted and not assert_lint.has_assert(self.test):
             whole.fault = whole.fault or Ending(
                 "error", "the test asserts nothing, so no input could refute it: add an `assert`"
             )
+
+
+def _value_of(mean: Mean) -> Point:
+    name = mean.origin.name if mean.origin else ""
+    return Point(name=name, value=float(mean.value), low=None, high=None, n=len(mean.values))

@@ -140,7 +140,8 @@ def enter(record: Record, reports: Iterable[Used], root: Path) -> None:
                 digests[key] = sha if digests.get(key, sha) == sha else EDITED
     names = _name_all(digests, root)
     record.inputs = {names[key]: sha for key, sha in digests.items()}
-    record.ignored = _ignored_by_git(sorted(record.inputs), root)
+    data = [name for name in sorted(record.inputs) if not name.endswith(".py")]
+    record.ignored = ignored_by_git(data, root)
     for case in record.claims:
         case.inputs = sorted(names[key] for key in owned[case.file] | owned[case.id])
     for waiver in record.waivers:
@@ -163,14 +164,13 @@ def _name_all(digests: dict[str, str], root: Path) -> dict[str, str]:
     return names
 
 
-def _ignored_by_git(names: list[str], root: Path) -> list[str]:
+def ignored_by_git(names: list[str], root: Path) -> list[str]:
     inside = [name for name in names if not name.startswith(("../", ELSEWHERE))]
-    data = [name for name in inside if not name.endswith(".py")]
-    if not data:
+    if not inside:
         return []
     try:
         # git fails on a path that passes through a link, so the link stands for all behind it.
-        asked = {name: _up_to_a_link(name, root) for name in data}
+        asked = {name: _up_to_a_link(name, root) for name in inside}
         answer = subprocess.run(
             ["git", "check-ignore", "--stdin", "-z"],
             input=b"\0".join(map(os.fsencode, asked.values())),

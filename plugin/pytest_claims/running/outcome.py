@@ -17,6 +17,7 @@ from pytest_claims.judging.verdicts import Wants
 from pytest_claims.record.inputs import relative
 from pytest_claims.record.schema import Measurement, Outcome, Search
 from pytest_claims.running import asserts
+from pytest_claims.running.earlier_looks import EarlierLooks
 from pytest_claims.running.files import is_installed, is_ours, last_own_line, steps
 
 
@@ -70,6 +71,7 @@ class Attempt:
         book = self.ledger
         lists: list[list[Any]] = [self.truths, book.verdicts, book.notes, book.maps, book.scans]
         from_fixtures = [len(each) for each in lists]
+        earlier = EarlierLooks()
 
         def start_over() -> None:
             picking.close_scans()
@@ -92,6 +94,7 @@ class Attempt:
                     wants |= verdict.wants()
             if not wants:
                 return False
+            earlier.note(book.verdicts)
             looks.advance(wants)
             start_over()
             return True
@@ -102,6 +105,7 @@ class Attempt:
             yield goes_on
         finally:
             book.looks = None
+            earlier.hand_to(book.verdicts)
 
     @property
     def verdicts(self) -> list[Verdict]:
