@@ -1,5 +1,7 @@
 """`with_hooks` does what it seems to, or is refused."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
 import torch
@@ -105,14 +107,25 @@ def test_a_random_hook_gives_one_result_a_run():
     assert np.abs(other.logit_diff.values - first).max() > 0.01
 
 
-def test_a_hook_with_a_generator_of_its_own_cannot_give_a_second_result():
-    generator = torch.Generator().manual_seed(0)
-    run = experiment().with_hooks(
-        [(STREAM, lambda x, hook: x + torch.randn(x.shape, generator=generator))]
-    )
-    assert run.logit_diff.value == run.logit_diff.value
-    with pytest.raises(ClaimsError, match="did something else"):
-        run.logits()
+@pytest.mark.parametrize("library", ["torch", "numpy"])
+def test_a_hook_with_a_generator_of_its_own_gives_one_result_a_run(library):
+    of_torch, of_numpy = torch.Generator().manual_seed(0), np.random.default_rng(0)
+    hook = {
+        "torch": lambda x, hook: x + torch.randn(x.shape, generator=of_torch),
+        "numpy": lambda x, hook: x + torch.tensor(of_numpy.normal(size=x.shape)),
+    }[library]
+    run, other = (experiment().with_hooks([(STREAM, hook)]) for _ in range(2))
+    first = run.logit_diff.values
+    assert np.abs(other.logit_diff.values - first).max() > 0.01
+    close(first, [plain.difference(logits[None], i) for i, logits in enumerate(run.logits())])
+
+
+def test_a_hook_whose_draws_cannot_be_repeated_is_refused():
+    def noisy(x, hook):
+        return x + torch.tensor(np.random.default_rng().normal(size=x.shape))
+
+    with pytest.raises(ClaimsError, match="something else when it is called again"):
+        _ = experiment().with_hooks([(STREAM, noisy)]).nll
 
 
 @pytest.mark.parametrize(
@@ -155,9 +168,82 @@ def test_a_hook_on_the_last_token_is_refused_in_half_precision_too():
         _ = long.with_hooks([(Z, lambda z, hook: z[:, -1, 2].mul_(1.5).sum().item() and None)]).nll
 
 
-def test_a_hook_that_mixes_prompts_is_refused():
+MIXING = {
+    "mean": lambda x: x - x.mean(0, keepdim=True),
+    "noisy mean": lambda x: x.mean(0, keepdim=True) + torch.randn_like(x),
+    "shift that spares the first row": lambda x: torch.cat([x[:1], x[:-1]]),
+    "running sum": lambda x: x.cumsum(0),
+}
+
+
+@pytest.mark.parametrize("keeps_notes", [False, True])
+@pytest.mark.parametrize("mixing", MIXING)
+def test_a_hook_that_mixes_prompts_is_refused(mixing, keeps_notes):
+    seen = []
+
+    def mix(x, hook):
+        if keeps_notes:
+            seen.append(1)
+        return MIXING[mixing](x)
+
     with pytest.raises(ClaimsError, match="mixes the prompts of a batch"):
-        _ = experiment().with_hooks([(Z, lambda z, hook: z.mean(0).expand_as(z))]).nll
+        _ = experiment().with_hooks([(STREAM, mix)]).nll
+
+
+def test_hooks_that_mix_prompts_through_their_notes_are_refused():
+    notes = {}
+
+    def hooks(summary):
+        return [
+            (STREAM, lambda x, hook: notes.update(stream=summary(x))),
+            ("blocks.2.hook_resid_pre", lambda x, hook: notes["stream"].expand_as(x)),
+        ]
+
+    skipped = experiment().with_hooks(hooks(lambda x: x)).nll
+    close(skipped, experiment().with_hooks(hooks(torch.clone)).nll.values)
+    assert abs(skipped.value - experiment().clean.nll.value) > 1e-3
+    with pytest.raises(ClaimsError, match=r"blocks.2.hook_in mixes the prompts"):
+        _ = experiment().with_hooks(hooks(lambda x: x.mean(0))).nll
+
+
+def test_a_hook_that_counts_prompts_to_look_them_up_is_refused():
+    vectors, done = torch.randn(1000, 1, 32), 0
+
+    def push(x, hook):
+        nonlocal done
+        done += len(x)
+        return x + vectors[done - len(x) : done]
+
+    with pytest.raises(ClaimsError, match=r'look prompts up by hook.ctx\["rows"\]'):
+        _ = experiment().with_hooks([(STREAM, push)]).nll
+
+
+def test_checking_a_hook_leaves_no_trace_in_its_notes():
+    def notes_of(scale):
+        class Notes:
+            calls = 0
+
+        rows, count, by_point, own = [], 0, {}, Notes()
+        total, array, counter = torch.zeros(32), np.zeros(1), Counter()
+
+        def push(x, hook):
+            nonlocal count
+            count += len(x)
+            rows.extend(hook.ctx["rows"].tolist())
+            by_point.setdefault(hook.name, []).append(float(x.sum()))
+            total.add_(x.sum((0, 1)))
+            array[0] += 1
+            counter[len(x)] += 1
+            Notes.calls += 1
+            own.last = float(x.sum())
+            return x * scale
+
+        _ = experiment().with_hooks([(STREAM, push)]).nll
+        return rows, count, by_point, total.tolist(), array[0], counter, Notes.calls, own.last
+
+    checked, only_watching = notes_of(2), notes_of(1)
+    assert checked == only_watching
+    assert sorted(checked[0]) == list(range(checked[1]))
 
 
 @pytest.mark.parametrize(
