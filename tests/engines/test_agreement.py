@@ -15,7 +15,7 @@ from claimlab.jobs.job import Job
 from claimlab.jobs.reads import AllLogits
 from claimlab.jobs.rows import Rows, Spots
 from tests.helpers.jobs import EDGES, READS, STAND_INS, assert_same, series
-from tests.helpers.tiny import ARCHITECTURES, tiny_model
+from tests.helpers.tiny import ARCHITECTURES, LATER_ARCHITECTURES, tiny_model
 
 VARIANTS = {
     "gpt2 scaled by layer": ("gpt2", {"scale_attn_by_inverse_layer_idx": True}),
@@ -66,17 +66,19 @@ def compare(name, edit, examples):
     agree()
 
 
-@pytest.mark.parametrize("name", [*ARCHITECTURES, *VARIANTS])
+@pytest.mark.parametrize("name", [*ARCHITECTURES, *LATER_ARCHITECTURES, *VARIANTS])
 def test_ablated_nodes(name):
     compare(name, "ablations", examples=25 if name in ARCHITECTURES else 5)
 
 
-@pytest.mark.parametrize("name", [*ARCHITECTURES, *VARIANTS])
+@pytest.mark.parametrize("name", [*ARCHITECTURES, *LATER_ARCHITECTURES, *VARIANTS])
 def test_chains_of_edits(name):
     compare(name, "chains", examples=40 if name in ARCHITECTURES else 5)
 
 
-@pytest.mark.parametrize("name", ["gpt2", "gpt_neox", "sequential gpt_neox", "llama", "qwen2"])
+@pytest.mark.parametrize(
+    "name", ["gpt2", "gpt_neox", "sequential gpt_neox", "llama", "qwen2", "mistral", "qwen3"]
+)
 def test_ablated_edges(name):
     compare(name, "edges", examples=20)
 

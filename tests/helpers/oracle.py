@@ -23,6 +23,7 @@ def _child(module, names):
 
 def blocks(module):
     base = getattr(module.base_model, "decoder", module.base_model)
+    base = getattr(base, "language_model", base)
     return _child(base, ("h", "layers", "blocks"))
 
 
@@ -61,7 +62,7 @@ class _Products(TorchFunctionMode):
 @torch.no_grad()
 def forward(module, tokens, edit=lambda point, layer, x: None):
     """The logits, and each activation [pos, unit, width], after `edit` has changed it in place."""
-    seen, n_heads, layers = {}, module.config.num_attention_heads, blocks(module)
+    seen, n_heads, layers = {}, module.config.get_text_config().num_attention_heads, blocks(module)
 
     def visit(point, layer, x):
         seen[point, layer] = own = x.clone()
@@ -200,7 +201,7 @@ class Oracle:
     def path_patch(self, senders, receivers, into=None, *, through):
         layers, heads = (
             range(len(blocks(self.module))),
-            range(self.module.config.num_attention_heads),
+            range(self.module.config.get_text_config().num_attention_heads),
         )
         every_head = " ".join(f"{layer}.{head}" for layer in layers for head in heads)
         side = self._take(every_head, self).without(senders)
