@@ -29,6 +29,8 @@ class Point(Section, kw_only=True):
     high: float | None
     n: int = 0
     name: str = ""
+    short_name: str = ""
+    """The name in a word or two, where it is longer than that."""
 
 
 class FigureUse(Section, kw_only=True):
