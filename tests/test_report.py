@@ -1,4 +1,5 @@
 import errno
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from pytest_claims import report
 from pytest_claims.errors import ClaimsError
 from pytest_claims.record import store
+from pytest_claims.record.lock import locked
 from pytest_claims.record.schema import Binding
 from pytest_claims.report import write_report
 from tests.helpers.made import case, record, showcase
@@ -80,3 +82,21 @@ def test_a_secret_that_an_older_record_holds_is_not_written_again(tmp_path):
     key = "AKIA" + "Q2" * 8
     write_report(record(case(code=f"connect({key!r})", message=key)), tmp_path, root=tmp_path)
     assert not any(key.encode() in data for data in contents(tmp_path).values())
+
+
+def test_writers_take_turns_and_leave_no_file_behind(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    count = tmp_path / "count"
+    count.write_text("0")
+
+    def add_one(_):
+        with locked(tmp_path / "report"):
+            count.write_text(str(int(count.read_text()) + 1))
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(add_one, range(400)))
+    assert count.read_text() == "400"
+    write_report(record(), tmp_path / "report", root=tmp_path)
+    with pytest.raises(ClaimsError):
+        write_report(record(case(), case()), tmp_path / "report", root=tmp_path)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["count", "report"]

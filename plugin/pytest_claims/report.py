@@ -5,12 +5,12 @@ from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 
-from filelock import FileLock
 from msgspec.structs import replace
 
 from pytest_claims.errors import ClaimsError
 from pytest_claims.masking import masked, secrets
 from pytest_claims.record import store, unfinished
+from pytest_claims.record.lock import locked
 from pytest_claims.record.schema import Record
 from pytest_claims.regression.diff import Comparison
 from pytest_claims.views import badge, html, markdown
@@ -42,8 +42,7 @@ def write_report(
     the gate, so that neither can lose it.
     """
     try:
-        # The lock is outside the folder because people commit that.
-        with FileLock(unfinished.beside(folder, ".lock")):
+        with locked(folder):
             held = require_ours(folder)
             if held and replacing:
                 record = replacing(held)

@@ -4,25 +4,16 @@ A run writes it before its first claim, so that even a kill leaves it. It lists 
 out to measure, and goes once finished runs have measured all of that.
 """
 
-import hashlib
-import os
-import tempfile
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from pytest_claims.record import store
+from pytest_claims.record.lock import beside
 from pytest_claims.record.schema import Record
 
 NAME = "claims.unfinished"
 _HEADING = "# A run of these began after claims.json was written, and did not finish.\n"
-
-
-def beside(folder: Path, suffix: str) -> Path:
-    """A file for this user and report folder, outside the folder."""
-    key = os.fsencode(f"{os.environ.get('HOME')} {folder.resolve()}")
-    name = f"pytest-claims-{hashlib.sha256(key).hexdigest()[:16]}{suffix}"
-    return Path(tempfile.gettempdir(), name)
 
 
 def _places(folder: Path) -> tuple[Path, Path]:
