@@ -1,5 +1,7 @@
 """`@claim` with `@given`."""
 
+import pytest
+
 IMPORTS = """
         from hypothesis import Phase, assume, example, given, settings, strategies as st
 """
@@ -172,3 +174,29 @@ def test_other_clusters_are_a_move(project):
     for clusters in ("None", "[k % 30 for k in range(60)]"):
         project.claims(source.format(clusters))
         assert "the interval's lower end" in project.run("--claims-baseline=old").out
+
+
+SEARCH = """
+        @claim("a")
+        @given(st.integers())
+        def test_it(x): assert x == x
+"""
+
+
+def assert_the_release_is_blamed(project):
+    case = project.run().cases["test_it"]
+    assert case["verdict"] == "error"
+    assert 'pip install "hypothesis==' in case["message"]
+
+
+@pytest.mark.parametrize("name", ["seed", "settings"])
+def test_a_hypothesis_that_keeps_a_tests_options_elsewhere_is_named(project, name):
+    project.claims(f"{IMPORTS}{SEARCH}        del test_it._hypothesis_internal_use_{name}")
+    assert_the_release_is_blamed(project)
+
+
+@pytest.mark.parametrize("name", ["CONSTANTS_CACHE", "_get_local_constants"])
+def test_a_hypothesis_that_keeps_its_constants_elsewhere_is_named(project, monkeypatch, name):
+    monkeypatch.delattr(f"hypothesis.internal.conjecture.providers.{name}")
+    project.claims(IMPORTS + SEARCH)
+    assert_the_release_is_blamed(project)

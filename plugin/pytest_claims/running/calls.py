@@ -1,5 +1,6 @@
 """Calling a claim's test function: once for each look, under a tracer or as a search."""
 
+import sys
 import unittest
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -16,7 +17,8 @@ __tracebackhide__ = True
 
 
 def is_search(item: pytest.Function) -> bool:
-    return getattr(item.obj, "is_hypothesis_test", False) is True
+    hypothesis = sys.modules.get("hypothesis")  # A test that uses it has imported it.
+    return hypothesis is not None and bool(hypothesis.is_hypothesis_test(item.obj))
 
 
 def looks_of(item: pytest.Function, claim: Claim) -> Looks:

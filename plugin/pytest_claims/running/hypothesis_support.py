@@ -6,7 +6,7 @@ import inspect
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
 import hypothesis
@@ -16,7 +16,7 @@ from hypothesis.errors import UnsatisfiedAssumption
 from pytest_claims.errors import ClaimsError
 from pytest_claims.judging.leaves import Mean
 from pytest_claims.record.schema import Measurement, Point, Search
-from pytest_claims.running import assert_lint
+from pytest_claims.running import assert_lint, hypothesis_internals
 from pytest_claims.running.outcome import Attempt, Ending
 
 __tracebackhide__ = True
@@ -30,9 +30,8 @@ LONGEST_LABEL = 200
 def prepare(item: pytest.Function) -> None:
     """Make the search repeatable, and fit for a test that runs a model. Its size is the user's."""
     test: Any = item.function
-    # Hypothesis has no public way to read a test's settings, or to apply them a second time.
-    settings = test._hypothesis_internal_use_settings
-    test._hypothesis_internal_use_settings = hypothesis.settings(
+    settings = hypothesis_internals.settings_of(test)
+    changed = hypothesis.settings(
         settings,
         deadline=None,
         database=None,
@@ -41,7 +40,8 @@ def prepare(item: pytest.Function) -> None:
         suppress_health_check=list(hypothesis.HealthCheck),
         phases=[phase for phase in settings.phases if phase != hypothesis.Phase.explain],
     )
-    if test._hypothesis_internal_use_seed is None:
+    hypothesis_internals.replace_settings(test, changed)
+    if not hypothesis_internals.has_seed(test):
         hypothesis.seed(item.config.getoption("hypothesis_seed", None) or 0)(test)
 
 
@@ -55,16 +55,8 @@ def searching(item: pytest.Function, attempt: Attempt) -> Iterator[None]:
     def one_input(*args: Any, **kwargs: Any) -> Any:
         return search.run(*args, **kwargs)
 
-    with pytest.MonkeyPatch.context() as patch:
+    with pytest.MonkeyPatch.context() as patch, hypothesis_internals.without_local_constants():
         patch.setattr(handle, "inner_test", one_input)
-        # Hypothesis also draws from the literals of whatever local modules happen to be imported,
-        # which would make the inputs depend on the tests that ran before.
-        with suppress(ImportError):  # An older one does not, and has no such modules.
-            from hypothesis.internal.conjecture import providers
-            from hypothesis.internal.constants_ast import Constants
-
-            patch.setattr(providers, "_get_local_constants", Constants, raising=False)
-            patch.setattr(providers, "CONSTANTS_CACHE", {}, raising=False)
         try:
             yield
         except BaseException as error:
