@@ -68,6 +68,7 @@ def test_a_users_file_is_an_input_of_the_run_and_a_bundled_one_is_not(save, file
         (b"\xef\xbb\xbf \r\n", "is empty"),
         (b"Too little.", "too short: it has at most 12 tokens, and 16 chunks of 64 take 1,024"),
         (b"One.\nCaf\xe9 two.", r"not UTF-8 text \(byte 0xe9 on line 2\)"),
+        ("Cut short.".encode("utf-16")[:-1], "damaged UTF-16"),
         ("No mark.".encode("utf-16-le"), "not text"),
     ],
 )
