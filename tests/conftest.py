@@ -19,3 +19,19 @@ def _no_results_from_an_earlier_run():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(cache, "current", cache.Cache(None))
         yield
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """Under xdist a file stays on one worker, and so do all the tests that load real weights.
+
+    Those start first, as they are the longest group.
+    """
+    if not hasattr(config, "workerinput"):
+        return
+    items.sort(key=lambda item: item.get_closest_marker("gpt2") is None)
+    for item in items:
+        group = (
+            "real weights" if item.get_closest_marker("gpt2") else item.nodeid.partition("::")[0]
+        )
+        item.add_marker(pytest.mark.xdist_group(group))
