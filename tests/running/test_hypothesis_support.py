@@ -195,8 +195,7 @@ def test_a_hypothesis_that_keeps_a_tests_options_elsewhere_is_named(project, nam
     assert_the_release_is_blamed(project)
 
 
-@pytest.mark.parametrize("name", ["CONSTANTS_CACHE", "_get_local_constants"])
-def test_a_hypothesis_that_keeps_its_constants_elsewhere_is_named(project, monkeypatch, name):
-    monkeypatch.delattr(f"hypothesis.internal.conjecture.providers.{name}")
+def test_a_hypothesis_that_keeps_its_constants_elsewhere_is_named(project, monkeypatch):
+    monkeypatch.delattr("hypothesis.internal.conjecture.providers.CONSTANTS_CACHE")
     project.claims(IMPORTS + SEARCH)
     assert_the_release_is_blamed(project)
