@@ -12,8 +12,13 @@ from tests.helpers.tiny import LATER_ARCHITECTURES, long_rope
 
 TASK = Prompts(CLEAN[2:4], RIGHT[2:4], WRONG[2:4], CORRUPT[2:4], {"NAME": ["Paul", "John"]})
 VECTOR = np.random.default_rng(0).normal(size=32)
+# transformers reads neither cap in a Gemma-3 that sees images, and only the second in the others.
+CAPS = {"attn_logit_softcapping": 2.0, "final_logit_softcapping": 5.0}
 VARIANTS = {
     **{name: (name, {}) for name in LATER_ARCHITECTURES},
+    "gemma3_text with caps": ("gemma3_text", CAPS),
+    "gemma3 with caps": ("gemma3", CAPS),
+    "olmo2 with biases": ("olmo2", {"attention_bias": True}),
     "phi3 with longrope": ("phi3", long_rope(40)),
     "mistral with no window": ("mistral", {"sliding_window": None}),
 }

@@ -212,7 +212,9 @@ def test_the_self_check_allows_for_rounding_in_attention_but_not_in_logits(
 
 def test_a_bridge_that_computes_something_else_is_refused():
     with pytest.raises(ClaimsError, match="computes another function"):
-        _ = zero(plain.wrapped(plain.network(scale_attn_weights=False))).clean.nll
+        _ = zero(
+            plain.wrapped(plain.network(scale_attn_weights=False), engine="reference")
+        ).clean.nll
 
 
 @pytest.mark.parametrize("metric", ["accuracy", "logit_diff", "nll"])

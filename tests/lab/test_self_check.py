@@ -1,17 +1,26 @@
 """The planner runs a job only once it has been checked, on this model, for jobs of that kind."""
 
+import subprocess
+import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 import torch
 
 from claimlab import Experiment, Model, Prompts, Resample
+from claimlab.engines import selfcheck
 from claimlab.engines.planner import Planner, edges, engine, sources
+from claimlab.engines.selfcheck.samples import Samples
+from claimlab.jobs.sites import Point
+from claimlab.jobs.wiring import HEAD_INPUTS, Wiring
 from claimlab.models import loading
+from claimlab.models.facts import shape_of
 from claimlab.support import cache
 from pytest_claims import ledger
 from tests.helpers import plain
 from tests.helpers.plain import close
+from tests.helpers.tiny import ARCHITECTURES, LATER_ARCHITECTURES
 
 
 def falls_back(module, run, task=None):
@@ -87,3 +96,51 @@ def test_running_out_of_memory_in_the_check_is_not_remembered(folders, tmp_path,
         patch.setattr(Planner, "_read", out_of_memory)
         assert engine_used() == "reference"
     assert engine_used() == "planner"
+
+
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+@pytest.mark.parametrize(
+    ("architecture", "options"),
+    [
+        *((name, {}) for name in (*ARCHITECTURES, *LATER_ARCHITECTURES)),
+        ("gpt_neox", {"use_parallel_residual": False}),
+        ("gpt2", {"reorder_and_upcast_attn": True}),
+    ],
+)
+def test_a_sound_planner_passes_and_the_model_keeps_no_hook(architecture, options, dtype):
+    module = plain.network(architecture, **options).to(getattr(torch, dtype))
+    planner, shape = Planner(module), shape_of("tiny", module)
+    assert selfcheck.of_changes(planner, module, shape, dtype) is None
+    if planner.supports(Samples(shape).of_edges()[0]):
+        assert selfcheck.of_edges(planner, module, shape, dtype) is None
+    assert not any(part._forward_hooks or part._forward_pre_hooks for part in module.modules())
+
+
+@pytest.mark.parametrize("architecture", ["gpt2", "gpt_neox", "qwen3", "phi3"])
+@pytest.mark.parametrize("forgotten", [*HEAD_INPUTS, Point.MLP])
+def test_edges_into_one_kind_of_receiver_are_missed(architecture, forgotten):
+    module = plain.network(architecture)
+    planner, shape = Planner(module), shape_of("tiny", module)
+
+    def without_those(job):
+        edges = job.edits[0].edges.copy()
+        for layer in range(shape.n_layers):
+            edges[:, Wiring(shape.n_layers, shape.n_heads).receivers[forgotten, layer]] = False
+        return replace(job, edits=(replace(job.edits[0], edges=edges),))
+
+    faulty = SimpleNamespace(run=lambda jobs: planner.run([without_those(job) for job in jobs]))
+    assert "logits values differed" in selfcheck.of_edges(faulty, module, shape, "float32")
+
+
+def test_a_first_run_imports_no_transformer_lens(folders):
+    script = f"""
+import sys
+from claimlab import Experiment, Model, Prompts, Resample
+
+task = Prompts(["When Mary and"], [" John"], corrupt=["When Tom and"])
+experiment = Experiment(Model({str(folders / "one")!r}), task, Resample("corrupt"))
+for run in (experiment.without("0.1"), experiment.path_patch("0.1", "1.1", "k")):
+    assert run.nll.origins[0].protocol["engine"] == "planner"
+assert "transformer_lens" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
