@@ -115,49 +115,63 @@ def edited(project):
     return edited
 
 
-def test_an_edit_to_what_a_figure_means_closes_the_gate_and_shows_both_texts(edited):
-    for name, old, new, *shown in [
-        ("post.md", "falls", "rises", "score falls", "score rises", "test at claims/test_post.py:"),
-        ("post.md", "In GPT-2", "In Llama-3", "In GPT-2", "In Llama-3"),
-        ("post.md", "on GPT-2", "on GPT-3", "Results on GPT-2", "Results on GPT-3", "1 reason "),
-        ("post.md", "Four heads", "No heads", "Four heads", "No heads"),
-        ("post.md", CLEAN, f"It is false that {CLEAN}", "It is false that"),
-        ("post.md", CLEAN, f"~~{CLEAN}~~", "struck out"),
-        ("post.md", "ablate them", "<del>ablate them</del>", "struck out: ablate them"),
-        ("post.md", CLEAN, f"\n\n> {CLEAN}\n\n", "in a block quote"),
-        ("post.md", "Nothing more.", CLEAN, "Outlook"),
-        ("post.md", "at 0.30", "at 0.30 standard deviations", "standard deviations"),
-        ("post.md", "After |", "After (in thousands) |", "in thousands"),
-        ("post.md", "Accuracy (higher", "Error (higher", "caption was", "Error (higher"),
-        ("post.md", "| 12 |", "| 2 |", "linear | 0.70 | 12", "linear | 0.70 | 2"),
-        ("post.md", "Nothing more.", "It solves 98 of 100.", "unchecked figures 98, 100"),
-        ("post.md", "87%", "17%", "reports 87%", "reports 17%", "read the waiver"),
-        ("post.md", "Nothing more.", "An earlier paper reports 5% too.", "reports 5%"),
-        ("more.md", "nothing", "5%", "more.md:1: unchecked figure 5%"),
-        ("paper.tex", "uparrow", "downarrow", "↑", "↓"),
-        ("paper.tex", "probe scores", r"\sout{probe} scores", "struck out"),
-        ("numbers.sty", "0.91", "0.99", "is now 0.99"),
-        ("all.csv", "0.5", "0.6", "showing a file"),
-    ]:
-        printed = edited(name, old, new)
-        assert printed.status == 1, new
-        for text in shown:
-            assert text in printed.text
+@pytest.mark.parametrize(
+    ("name", "old", "new", "shown"),
+    [
+        (
+            "post.md",
+            "falls",
+            "rises",
+            ["score falls", "score rises", "test at claims/test_post.py:"],
+        ),
+        ("post.md", "In GPT-2", "In Llama-3", ["In GPT-2", "In Llama-3"]),
+        ("post.md", "on GPT-2", "on GPT-3", ["Results on GPT-2", "Results on GPT-3", "1 reason "]),
+        ("post.md", "Four heads", "No heads", ["Four heads", "No heads"]),
+        ("post.md", CLEAN, f"It is false that {CLEAN}", ["It is false that"]),
+        ("post.md", CLEAN, f"~~{CLEAN}~~", ["struck out"]),
+        ("post.md", "ablate them", "<del>ablate them</del>", ["struck out: ablate them"]),
+        ("post.md", CLEAN, f"\n\n> {CLEAN}\n\n", ["in a block quote"]),
+        ("post.md", "Nothing more.", CLEAN, ["Outlook"]),
+        ("post.md", "at 0.30", "at 0.30 standard deviations", ["standard deviations"]),
+        ("post.md", "After |", "After (in thousands) |", ["in thousands"]),
+        ("post.md", "Accuracy (higher", "Error (higher", ["caption was", "Error (higher"]),
+        ("post.md", "| 12 |", "| 2 |", ["linear | 0.70 | 12", "linear | 0.70 | 2"]),
+        ("post.md", "Nothing more.", "It solves 98 of 100.", ["unchecked figures 98, 100"]),
+        ("post.md", "87%", "17%", ["reports 87%", "reports 17%", "read the waiver"]),
+        ("post.md", "Nothing more.", "An earlier paper reports 5% too.", ["reports 5%"]),
+        ("more.md", "nothing", "5%", ["more.md:1: unchecked figure 5%"]),
+        ("paper.tex", "uparrow", "downarrow", ["↑", "↓"]),
+        ("paper.tex", "probe scores", r"\sout{probe} scores", ["struck out"]),
+        ("numbers.sty", "0.91", "0.99", ["is now 0.99"]),
+        ("all.csv", "0.5", "0.6", ["showing a file"]),
+    ],
+)
+def test_an_edit_to_what_a_figure_means_closes_the_gate_and_shows_both_texts(
+    edited, name, old, new, shown
+):
+    printed = edited(name, old, new)
+    assert printed.status == 1
+    for text in shown:
+        assert text in printed.text
 
 
-def test_things_that_change_places_close_the_gate(edited):
-    for name, one, other in [
+@pytest.mark.parametrize(
+    ("name", "one", "other"),
+    [
         ("post.md", "The loss is 2.10.", "The gap is 0.40."),
         ("post.md", "Before", "After"),
         ("paper.tex", "Before", "After"),
         ("paper.tex", "Small", "Large"),
         ("paper.tex", "0.51 & 0.60", "0.71 & 0.80"),
-    ]:
-        assert edited(name, one, other, swap=True).status == 1, one
+    ],
+)
+def test_things_that_change_places_close_the_gate(edited, name, one, other):
+    assert edited(name, one, other, swap=True).status == 1
 
 
-def test_other_edits_need_no_new_run(edited):
-    for name, old, new in [
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
         ("post.md", "evry", "every"),
         ("post.md", "we measure this", "we measured this"),
         ("post.md", "this. The loss", "this. It took long. The loss"),
@@ -168,9 +182,11 @@ def test_other_edits_need_no_new_run(edited):
         ("post.md", "\n", "\r\n"),
         ("more.md", "rest", "remainder"),
         ("paper.tex", r"\textbf{0.90}", "0.90"),
-    ]:
-        printed = edited(name, old, new)
-        assert printed.status == 0, printed.text
+    ],
+)
+def test_other_edits_need_no_new_run(edited, name, old, new):
+    printed = edited(name, old, new)
+    assert printed.status == 0, printed.text
 
 
 def test_update_writes_nothing_under_a_header_that_has_changed(project):

@@ -23,6 +23,7 @@ Others report 87% in all.
 
 That is teh end.
 """
+ROWS = "| gpt2 | +17% |\n", "| gpt2-medium | +7% |\n"
 CLAIMS = """
     @claim("the score falls to {ld}", post=POST)
     def test_score(said):
@@ -60,22 +61,25 @@ def test_a_true_post_goes_out_and_its_waivers_are_printed(passing):
     assert "3 checked, 1 waived" in printed
 
 
-def test_edits_that_change_no_claim_need_no_new_run(passing):
-    rows = "| gpt2 | +17% |\n", "| gpt2-medium | +7% |\n"
-    for old, new in [
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
         ("teh", "the"),
         ("# Results\n", "# Results\n\nA new paragraph on GPT-2, from 2025.\n"),
         ("−0.70", "**-0.70**"),
         ("score\nfalls", "score falls"),
-        ("".join(rows), "".join(rows[::-1])),
+        ("".join(ROWS), "".join(ROWS[::-1])),
         ("\n", "\r\n"),
-    ]:
-        passing.edit(old, new)
-        passing.opens()
+    ],
+)
+def test_edits_that_change_no_claim_need_no_new_run(passing, old, new):
+    passing.edit(old, new)
+    passing.opens()
 
 
-def test_any_edit_to_what_was_checked_closes_the_gate(passing):
-    for old, new, message in [
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
         ("−0.70", "−0.80", "post.md:4: the post has changed"),
         ("−0.70", "0.70", "{ld} is now 0.70, and was −0.70"),
         ("−0.70", "−0.7", "is now −0.7,"),
@@ -92,22 +96,25 @@ def test_any_edit_to_what_was_checked_closes_the_gate(passing):
         ("+7% |\n", "+7% |\n| gpt2-xl | n/a |\n", "no case for this row"),
         ("gpt2-medium", "gpt2-large", "no case for this row"),
         ("+17% |\n| gpt2-medium | +7%", "+7% |\n| gpt2-medium | +17%", "is now +7%"),
-    ]:
-        passing.write("post.md", POST)
-        passing.edit(old, new)
-        assert message in passing.closed("post.md", "--allow-unchecked"), new
+    ],
+)
+def test_any_edit_to_what_was_checked_closes_the_gate(passing, old, new, message):
+    passing.edit(old, new)
+    assert message in passing.closed("post.md", "--allow-unchecked")
 
 
-def test_a_figure_that_no_claim_checks_closes_the_gate_unless_allowed(passing):
-    for old, new in [
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
         ("That is", "# Outlook: 99%\n\nThat is"),
         ("matters.", "matters.[^1]\n\n[^1]: By 99%."),
         ("in all", "in all. We find 99%"),
-    ]:
-        passing.write("post.md", POST)
-        passing.edit(old, new)
-        assert "unchecked figure 99%" in passing.closed()
-        passing.opens("post.md", "--allow-unchecked")
+    ],
+)
+def test_a_figure_that_no_claim_checks_closes_the_gate_unless_allowed(passing, old, new):
+    passing.edit(old, new)
+    assert "unchecked figure 99%" in passing.closed()
+    passing.opens("post.md", "--allow-unchecked")
 
 
 def test_a_figure_that_is_skipped_taken_as_text_or_written_out_is_unchecked(project):
@@ -232,28 +239,34 @@ def test_rerunning_only_the_failures_or_stopping_early_hides_no_claim(project):
     project.opens()
 
 
-def test_a_file_written_since_the_run_closes_the_gate_if_it_names_the_post(passing):
+NEW = "\n@claim('Results', post={})\ndef test_new(): ..."
+HEAD = "from pytest_claims import claim"
+
+
+@pytest.mark.parametrize(
+    ("name", "code", "closes"),
+    [
+        ("claims/test_new.py", HEAD + NEW.format("'../post.md'"), True),
+        ("claims/check_new.py", HEAD + NEW.format("'../post.md'"), True),
+        ("claims/test_new.py", HEAD + NEW.format("HERE.parent / 'post.md'"), True),
+        ("claims/test_new.py", HEAD + "\nname = 'post'" + NEW.format("f'../{name}.md'"), True),
+        ("claims/test_new.py", HEAD + "\nfrom common import WHERE" + NEW.format("WHERE"), True),
+        ("claims/test_new.py", HEAD + NEW.format("'../post.md'") + "(", True),
+        ("claims/test_new.py", HEAD + NEW.format("'../other/post.md'"), False),
+        ("other/test_new.py", HEAD + NEW.format("'post.md'"), False),
+        ("claims/test_new.py", HEAD + "  # post.md" + NEW.format("None"), False),
+        ("claims/test_new.py", "import ours\n@ours.in_post('Results')\ndef test_new(): ...", True),
+        ("tests/test_site.py", "def test_builds(): open('post.md')", False),
+    ],
+)
+def test_a_file_written_since_the_run_closes_the_gate_if_it_names_the_post(
+    passing, name, code, closes
+):
     passing.write("other/post.md", "Another post.")
     passing.write("claims/common.py", "WHERE = '../post.md'")
     passing.write("claims/ours.py", "from pytest_claims import claim\nP = '../post.md'")
-    test = "\n@claim('Results', post={})\ndef test_new(): ..."
-    head = "from pytest_claims import claim"
-    for name, code, closes in [
-        ("claims/test_new.py", head + test.format("'../post.md'"), True),
-        ("claims/check_new.py", head + test.format("'../post.md'"), True),
-        ("claims/test_new.py", head + test.format("HERE.parent / 'post.md'"), True),
-        ("claims/test_new.py", head + "\nname = 'post'" + test.format("f'../{name}.md'"), True),
-        ("claims/test_new.py", head + "\nfrom common import WHERE" + test.format("WHERE"), True),
-        ("claims/test_new.py", head + test.format("'../post.md'") + "(", True),
-        ("claims/test_new.py", head + test.format("'../other/post.md'"), False),
-        ("other/test_new.py", head + test.format("'post.md'"), False),
-        ("claims/test_new.py", head + "  # post.md" + test.format("None"), False),
-        ("claims/test_new.py", "import ours\n@ours.in_post('Results')\ndef test_new(): ...", True),
-        ("tests/test_site.py", "def test_builds(): open('post.md')", False),
-    ]:
-        passing.write(name, code)
-        assert name in passing.closed() if closes else passing.opens(), code
-        (passing.path / name).unlink()
+    passing.write(name, code)
+    assert name in passing.closed() if closes else passing.opens()
 
 
 def test_a_changed_or_missing_input_closes_the_gate(passing):

@@ -68,3 +68,9 @@ def project(pytester, monkeypatch):
     monkeypatch.setenv("COLUMNS", "120")
     monkeypatch.delenv("CI", raising=False)
     return Project(pytester)
+
+
+@pytest.fixture(scope="module")
+def runs():
+    """For a table whose cases share one pytest run: whichever is selected first makes it."""
+    return {}

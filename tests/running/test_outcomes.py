@@ -192,21 +192,32 @@ def claims_of(bodies, options=""):
     )
 
 
+OUTCOMES = {body: verdict for verdict, bodies in BODIES.items() for body in bodies}
+
+
+def case_of(run, body):
+    return next(case for case in run.record["claims"] if case["sentence"] == body)
+
+
 @either_mode
-def test_each_way_of_writing_a_test_gets_its_outcome(project, mode):
-    expected = {body: verdict for verdict, bodies in BODIES.items() for body in bodies}
-    project.claims(claims_of(expected))
-    run = project.run(mode, "--tb=no")
-    assert {case["sentence"]: case["verdict"] for case in run.record["claims"]} == expected
+@pytest.mark.parametrize("body", OUTCOMES)
+def test_a_way_of_writing_a_test_gets_its_outcome(project, runs, mode, body):
+    if ("outcomes", mode) not in runs:
+        project.claims(claims_of(OUTCOMES))
+        runs["outcomes", mode] = project.run(mode, "--tb=no")
+    run = runs["outcomes", mode]
+    assert case_of(run, body)["verdict"] == OUTCOMES[body]
     assert f"{len(BODIES['supported'])} passed" in run.out
 
 
 @either_mode
-def test_known_matches_only_a_verdict_that_ended_the_test(project, mode):
-    project.claims(claims_of(ENDED_BY_A_VERDICT + ENDED_OTHERWISE, ", known='refuted'"))
-    run = project.run(mode, "--tb=no")
-    matched = {case["sentence"] for case in run.record["claims"] if case.get("as_known")}
-    assert matched == set(ENDED_BY_A_VERDICT)
+@pytest.mark.parametrize("body", ENDED_BY_A_VERDICT + ENDED_OTHERWISE)
+def test_known_matches_only_a_verdict_that_ended_the_test(project, runs, mode, body):
+    if ("known", mode) not in runs:
+        project.claims(claims_of(ENDED_BY_A_VERDICT + ENDED_OTHERWISE, ", known='refuted'"))
+        runs["known", mode] = project.run(mode, "--tb=no")
+    run = runs["known", mode]
+    assert case_of(run, body).get("as_known", False) == (body in ENDED_BY_A_VERDICT)
     assert f"{len(ENDED_OTHERWISE)} failed, {len(ENDED_BY_A_VERDICT)} passed" in run.out
 
 
@@ -380,8 +391,12 @@ def test_the_level_can_only_be_raised(project):
     assert set(project.run().verdicts.values()) == {"supported"}
     raised = project.run("--claims-level=0.999")
     assert (set(raised.verdicts.values()), raised.record["level"]) == ({"inconclusive"}, 0.999)
-    for level in ("0.9", "95", "nan", "high"):
-        assert project.run(f"--claims-level={level}").status == pytest.ExitCode.USAGE_ERROR
+
+
+@pytest.mark.parametrize("level", ["0.9", "95", "nan", "high"])
+def test_any_other_level_is_refused(project, level):
+    project.claims("@claim('a')\ndef test_it(): assert high > 0")
+    assert project.run(f"--claims-level={level}").status == pytest.ExitCode.USAGE_ERROR
 
 
 def test_junit_carries_the_verdict_and_interval(project):

@@ -42,16 +42,18 @@ BODIES = {
 }
 
 
-def test_each_body_ends_as_it_should(project):
-    project.write("helpers.py", HELPERS)
-    tests = (
-        f"@claim('It holds')\ndef test_{number}():\n    assert high > 0\n    "
-        + body.replace("\n", "\n    ")
-        for number, body in enumerate(BODIES)
-    )
-    project.claims("import helpers\nfrom helpers import *\n" + "\n".join(tests))
-    verdicts = project.run().verdicts
-    assert {body: verdicts[f"test_{number}"] for number, body in enumerate(BODIES)} == BODIES
+@pytest.mark.parametrize("body", BODIES)
+def test_a_body_ends_as_it_should(project, runs, body):
+    if "bodies" not in runs:
+        project.write("helpers.py", HELPERS)
+        tests = (
+            f"@claim('It holds')\ndef test_{number}():\n    assert high > 0\n    "
+            + each.replace("\n", "\n    ")
+            for number, each in enumerate(BODIES)
+        )
+        project.claims("import helpers\nfrom helpers import *\n" + "\n".join(tests))
+        runs["bodies"] = project.run()
+    assert runs["bodies"].verdicts[f"test_{list(BODIES).index(body)}"] == BODIES[body]
 
 
 @pytest.mark.parametrize(("bound", "known"), [(0, None), (50, "refuted")])
