@@ -1,1 +1,1 @@
-"""Time claimlab's ablations beside TransformerLens, Hugging Face hooks and nnsight."""
+"""Time claimlab beside Hugging Face hooks, TransformerLens, nnsight and interp-engine."""

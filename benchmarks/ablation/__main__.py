@@ -1,95 +1,109 @@
-"""Time ablations side by side, with the cache off. Exits 1 if a peer gets other values."""
+"""Time claimlab and its peers side by side, with the cache off. Exits 1 if their values differ."""
 
 import argparse
 import multiprocessing
 import os
+import platform
+import subprocess
 import sys
+import tempfile
 from concurrent.futures import ProcessPoolExecutor
+from datetime import UTC, datetime
+from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 
-import numpy as np
 import torch
 
-from benchmarks.ablation import table
+from benchmarks.ablation import results, table
 from benchmarks.ablation.models import RANDOM
-from benchmarks.ablation.timing import PEERS, Timing, time_engine
-from benchmarks.ablation.workloads import ABLATIONS, WORKLOADS
+from benchmarks.ablation.peers import PEERS
+from benchmarks.ablation.results import OURS, WITH_OUR_KERNELS, Row, Timing
+from benchmarks.ablation.timing import Settings, time_workload
+from benchmarks.ablation.workloads import LENS_ONLY, WORKLOADS
 from pytest_claims.errors import ClaimsError
 
-MODELS = ["gpt2", "gpt2-large", "HuggingFaceTB/SmolLM2-135M-Instruct"]
-PACKAGES = {"lens": "transformer_lens", "hf": "transformers", "nnsight": "nnsight"}
+MODELS = ["gpt2", "HuggingFaceTB/SmolLM2-135M-Instruct"]
+STARTED = datetime.now(UTC).isoformat(timespec="seconds")
 
 
 def _options() -> argparse.Namespace:
     parser = argparse.ArgumentParser("python -m benchmarks.ablation", description=__doc__)
-    installed = [peer for peer, package in PACKAGES.items() if find_spec(package)]
+    installed = [name for name, peer in PEERS.items() if find_spec(peer.package)]
     add = parser.add_argument
     add("--models", nargs="*", default=MODELS, help=f"hub ids, or {', '.join(RANDOM)}")
     add("--workloads", nargs="+", default=list(WORKLOADS), choices=WORKLOADS)
-    add("--peers", nargs="*", default=installed, choices=installed)
-    add("--scale", type=float, default=1, help="times the usual number of prompts")
-    add("--repeats", type=int, default=1, help="take each engine's best of so many")
+    add("--peers", nargs="*", default=installed, choices=installed, help="none times only ours")
+    add("--scale", type=float, default=1.0, help="times the usual number of prompts")
+    add("--repeats", type=int, default=3, help="take each engine's median of so many")
+    add("--threads", type=int, default=torch.get_num_threads())
     add("--device", default="cuda" if torch.cuda.is_available() else "cpu")
     add("--peer-batch", type=int, help="tokens in a peer's batch (384 on a CPU, 16384 on a GPU)")
-    add("--our-kernels", action="store_true", help="lend hf and nnsight our products and GELU")
-    add("--share", action=argparse.BooleanOptionalAction, default=True,
-        help="count our matrix products, in a second, untimed run")  # fmt: skip
+    add("--our-kernels", action="store_true", help="lend the peers our products and GELU")
     add("--cpu-time", action="store_true", help="time by CPU use, on a machine that is busy")
-    add("--results", type=Path, help="a JSON file to add to; the table then shows all its rows")
+    add("--results", type=Path, help="a JSON file to add to; the tables then show all its rows")
     options = parser.parse_args()
+    if min(options.repeats, options.threads) < 1 or options.scale <= 0:
+        parser.error("--repeats, --threads and --scale must be above 0")
     options.peer_batch = options.peer_batch or (384 if options.device == "cpu" else 16384)
     return options
 
 
-def _setting(options: argparse.Namespace) -> str:
-    threads = f"{torch.backends.cpu.get_cpu_capability()} CPU, threads: {torch.get_num_threads()}"
-    device = threads if options.device == "cpu" else torch.cuda.get_device_name(options.device)
-    notes = [", CPU time"] * options.cpu_time + [", peers with our kernels"] * options.our_kernels
-    return f"{device}, torch {torch.__version__}, float32{''.join(notes)}"
+def _conditions(options: argparse.Namespace) -> str:
+    device = f"{platform.machine()} CPU with {torch.backends.cpu.get_cpu_capability()}"
+    if options.device.startswith("cuda"):
+        device = torch.cuda.get_device_name(options.device)
+    clock = "CPU time" if options.cpu_time else "wall time"
+    libraries = f"torch {version('torch')}, transformers {version('transformers')}"
+    return f"{device}, threads: {options.threads}, {clock}, float32, {libraries}"
 
 
-def _rows(model: str, options: argparse.Namespace) -> list[table.Row]:
-    timings: dict[str, dict[str, Timing]] = {workload: {} for workload in options.workloads}
-    processes = multiprocessing.get_context("forkserver")
-    for engine in ("ours", *(peer for peer in PEERS if peer in options.peers)):
-        names = [name for name in timings if name in ABLATIONS or engine in ("ours", "lens")]
-        if names:
-            with ProcessPoolExecutor(1, processes) as pool:
-                found = pool.submit(time_engine, engine, model, names, options).result()
-            for name, timing in found.items():
-                timings[name][engine] = timing
-    rows = []
-    for name, by_engine in timings.items():
-        ours, *peers = by_engine.values()
-        gaps = [np.nan_to_num(abs(peer.values - ours.values), nan=np.inf).max() for peer in peers]
-        rows.append(
-            table.Row(
-                setting=_setting(options),
-                model=model,
-                workload=name,
-                scale=options.scale,
-                seconds={engine: timing.seconds for engine, timing in by_engine.items()},
-                peak_bytes={engine: timing.peak_bytes for engine, timing in by_engine.items()},
-                difference=float(max(gaps)) if gaps else None,
-                share=ours.share,
-            )
-        )
-    return rows
+def _version(engine: str) -> str:
+    if engine != OURS:
+        return version(PEERS[engine].package)
+    command = ["git", "rev-parse", "--short", "HEAD"]
+    return subprocess.run(command, capture_output=True, text=True).stdout.strip()
+
+
+def _time_engine(engine: str, model: str, options: argparse.Namespace, path: Path) -> None:
+    settings = Settings(
+        device=options.device,
+        scale=options.scale,
+        repeats=options.repeats,
+        peer_batch=options.peer_batch,
+        our_kernels=options.our_kernels,
+        cpu_time=options.cpu_time,
+    )
+    label = engine + WITH_OUR_KERNELS if options.our_kernels and engine != OURS else engine
+    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as process:
+        for workload in options.workloads:
+            if workload in LENS_ONLY and engine not in (OURS, "lens"):
+                continue
+            timed = process.submit(time_workload, engine, model, workload, settings).result()
+            print(f"{model}, {workload}, {label}: {timed.seconds:.2f} s", flush=True)
+            row = Row(_conditions(options), model, options.scale, workload)
+            timing = Timing(timed.seconds, timed.tries, timed.peak_bytes, _version(engine), STARTED)
+            results.add(path, row, label, timing, timed.values)
 
 
 def main() -> int:
     options = _options()
+    # The engines' processes start with this environment.
     os.environ.pop("CLAIMLAB_CACHE", None)
+    for library in ("OMP", "MKL", "OPENBLAS"):
+        os.environ[f"{library}_NUM_THREADS"] = str(options.threads)
     multiprocessing.set_forkserver_preload(["benchmarks.ablation.timing"])
-    rows = table.add(options.results, []) if options.results else []
-    for model in options.models:
-        new = _rows(model, options)
-        rows = table.add(options.results, new) if options.results else rows + new
-    print(f"\n{table.markdown(rows)}")
-    wrong = [row for row in rows if (row.difference or 0) > table.TOLERANCE]
+    with tempfile.TemporaryDirectory() as folder:
+        path = options.results or Path(folder, "speed.json")
+        for model in options.models:
+            for engine in (OURS, *options.peers):
+                _time_engine(engine, model, options, path)
+        found = results.load(path)
+    print(f"\n{table.markdown(found)}")
+    wrong = [row for row in found.rows if row.disagreeing()]
     for row in wrong:
-        print(f"{row.model}, {row.workload}: the engines disagree", file=sys.stderr)
+        engines = ", ".join(row.disagreeing())
+        print(f"{row.model}, {row.workload}: {engines} got other values", file=sys.stderr)
     return 1 if wrong else 0
 
 

@@ -18,7 +18,7 @@ import torch
 from torch.profiler import ProfilerActivity, profile
 
 from benchmarks.ablation.models import forget, model_named
-from benchmarks.ablation.workloads import ioi_circuit
+from benchmarks.ablation.workloads.circuits import ioi_circuit
 from claimlab import IOI, Experiment, Model, TemplateMean
 
 PROMPTS, CONTROLS, PASSES = 240, 39, 20

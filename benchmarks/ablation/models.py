@@ -5,11 +5,13 @@ from functools import partial
 import torch
 import transformers
 
+from benchmarks.ablation.workloads import reviews
 from claimlab import Corpus, Model
 from claimlab.runtime import dispatch
 from claimlab.tasks import ioi
 from tests.helpers.tiny import tiny_tokenizer
 
+_TINY = {"initializer_range": 0.2, "vocab_size": 4000, "bos_token_id": 0, "eos_token_id": 0}
 RANDOM = {
     "random:gpt2": partial(transformers.GPT2Config),
     "random:gpt2-large": partial(transformers.GPT2Config, n_embd=1280, n_layer=36, n_head=20),
@@ -23,24 +25,17 @@ RANDOM = {
         intermediate_size=1536,
         vocab_size=49152,
     ),
-    "random:tiny": partial(
-        transformers.GPT2Config,
-        n_embd=32,
-        n_layer=4,
-        n_head=4,
-        initializer_range=0.2,
-        vocab_size=4000,
-        bos_token_id=0,
-        eos_token_id=0,
+    "random:tiny": partial(transformers.GPT2Config, n_embd=32, n_layer=4, n_head=4, **_TINY),
+    "random:tiny-llama": partial(
+        transformers.LlamaConfig,
+        num_hidden_layers=4,
+        num_attention_heads=4,
+        num_key_value_heads=2,
+        hidden_size=32,
+        intermediate_size=48,
+        **_TINY,
     ),
-    "random:narrow": partial(
-        transformers.GPT2Config,
-        n_embd=12,
-        initializer_range=0.2,
-        vocab_size=4000,
-        bos_token_id=0,
-        eos_token_id=0,
-    ),
+    "random:narrow": partial(transformers.GPT2Config, n_embd=12, **_TINY),
 }
 
 
@@ -49,7 +44,7 @@ def model_named(name: str, device: str) -> Model:
         return Model(name, device=device)
     torch.manual_seed(0)
     module = transformers.AutoModelForCausalLM.from_config(RANDOM[name]())
-    words = " ".join(["", *ioi.TEMPLATES, *ioi.NAMES, *ioi.PLACES, *ioi.THINGS])
+    words = " ".join(["", *ioi.TEMPLATES, *ioi.NAMES, *ioi.PLACES, *ioi.THINGS]) + reviews.WORDS
     return Model.wrap(module, tiny_tokenizer(Corpus().text + 9 * words), name=name, device=device)
 
 

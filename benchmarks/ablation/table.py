@@ -1,75 +1,51 @@
-"""The results, as a file that several invocations can add to and as a Markdown table."""
+"""The results as Markdown: a table for each model and size, under each set of conditions."""
 
 from collections import defaultdict
-from pathlib import Path
-from statistics import geometric_mean
 
-import msgspec
-
-from benchmarks.ablation.workloads import ABLATIONS
-from pytest_claims.record.store import write_atomically
-
-PEER_NAMES = {"lens": "TransformerLens", "hf": "Hugging Face", "nnsight": "nnsight"}
-TOLERANCE = 1e-3
+from benchmarks.ablation.peers import PEERS
+from benchmarks.ablation.results import OURS, Mean, Results, Row
+from benchmarks.ablation.workloads import WORKLOADS
 
 
-class Row(msgspec.Struct):
-    """One workload on one model. All its engines were timed in one invocation."""
-
-    setting: str
-    model: str
-    workload: str
-    scale: float
-    seconds: dict[str, float]
-    peak_bytes: dict[str, int]
-    difference: float | None
-    """The largest between our value for a prompt and any peer's."""
-    share: float | None
-
-    @property
-    def ratio(self) -> float | None:
-        peers = [self.seconds[peer] for peer in PEER_NAMES if peer in self.seconds]
-        return min(peers) / self.seconds["ours"] if peers else None
+def markdown(results: Results) -> str:
+    groups = defaultdict(list)
+    for row in results.rows:
+        groups[row.conditions, row.model, row.scale].append(row)
+    paragraphs = []
+    for group, rows in groups.items():
+        conditions, model, scale = group
+        means = [m for m in results.means if (m.conditions, m.model, m.scale) == group]
+        paragraphs += [f"{model}, at scale {scale:g}: {conditions}", _table(rows)]
+        paragraphs += map(_sentence, means)
+    return "\n\n".join(paragraphs)
 
 
-def add(path: Path, new: list[Row]) -> list[Row]:
-    """All rows of the file, once `new` have joined or replaced them."""
-    old = msgspec.json.decode(path.read_bytes(), type=list[Row]) if path.exists() else []
-    rows = list({(r.setting, r.model, r.workload, r.scale): r for r in old + new}.values())
-    write_atomically(path, msgspec.json.format(msgspec.json.encode(rows)))
-    return rows
-
-
-def markdown(rows: list[Row]) -> str:
-    by_setting = defaultdict(list)
-    for row in rows:
-        by_setting[row.setting].append(row)
-    return "\n\n".join(f"{setting}\n\n{_table(some)}" for setting, some in by_setting.items())
+def _sentence(mean: Mean) -> str:
+    peers = "peers with our kernels" if mean.our_kernels else "the peers"
+    over = f"over {mean.workloads} of the {len(WORKLOADS)} workloads"
+    return f"Against {peers}, the geometric mean is {mean.ratio:.2f}× {over}."
 
 
 def _table(rows: list[Row]) -> str:
-    header = ["Model", "Workload", "Ours, s", *(f"{name}, s" for name in PEER_NAMES.values())]
-    header += ["Ratio", "Peak GB, ours", "Peak GB, peers", "Share of peak rate", "Difference"]
-    lines = [header, ["---"] * 2 + ["--:"] * (len(header) - 2)]
-    ratios = defaultdict(list)
-    for row in rows:
-        model = row.model.rpartition("/")[2] + (f", ×{row.scale:g}" if row.scale != 1 else "")
-        peers = [row.peak_bytes[peer] / 1e9 for peer in PEER_NAMES if peer in row.peak_bytes]
-        numbers = [
-            *((row.seconds.get(engine), "{:.1f}") for engine in ("ours", *PEER_NAMES)),
-            (row.ratio, "{:.2f}×"),
-            (row.peak_bytes["ours"] / 1e9, "{:.1f}"),
-            (min(peers, default=None), "{:.1f}"),
-            (row.share, "{:.0%}"),
-            (row.difference, "{:.0e}"),
-        ]
-        cells = ["–" if number is None else form.format(number) for number, form in numbers]
-        lines.append([model, row.workload, *cells])
-        if row.ratio and row.workload in ABLATIONS:
-            ratios[model].append(row.ratio)
-    means = [
-        f"- {model}: geometric mean {geometric_mean(some):.2f}× over {len(some)} of the "
-        f"{len(ABLATIONS)} ablation workloads"
-        for model, some in ratios.items()
-    ]
-    return "\n".join([*("| " + " | ".join(line) + " |" for line in lines), "", *means])
+    """A column that no row has is left out."""
+    cells = [_cells(row) for row in rows]
+    columns = [column for column in cells[0] if any(row[column] for row in cells)]
+    lines = [columns, ["---", *["--:"] * (len(columns) - 1)]]
+    lines += [[row[column] or "–" for column in columns] for row in cells]
+    return "\n".join("| " + " | ".join(line) + " |" for line in lines)
+
+
+def _cells(row: Row) -> dict[str, str]:
+    ours = row.timings[OURS]
+    peers = [timing for engine, timing in row.timings.items() if engine != OURS]
+    cells = {"Workload": row.workload, "Ours, s": f"{ours.seconds:.2f}"}
+    for engine, peer in PEERS.items():
+        timing = row.timings.get(engine)
+        cells[f"{peer.title}, s"] = f"{timing.seconds:.2f}" if timing else ""
+    ratios = {"Ratio": row.ratio, "Ratio, with our kernels": row.ratio_with_our_kernels}
+    cells |= {column: f"{ratio:.2f}×" if ratio else "" for column, ratio in ratios.items()}
+    return cells | {
+        "Peak GB, ours": f"{ours.peak_bytes / 1e9:.1f}",
+        "Peak GB, peers": f"{min(peer.peak_bytes for peer in peers) / 1e9:.1f}" if peers else "",
+        "Difference": f"{max(peer.difference for peer in peers):.0e}" if peers else "",
+    }

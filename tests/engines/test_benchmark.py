@@ -1,42 +1,71 @@
 """The benchmark's peers compute what we do, so that its ratios compare like with like."""
 
-from argparse import Namespace
+import shutil
 
 import numpy as np
 import pytest
 import torch
-from msgspec.structs import replace
 
-from benchmarks.ablation import host_bound, table
+from benchmarks.ablation import host_bound, results, table
 from benchmarks.ablation.models import model_named
-from benchmarks.ablation.timing import time_engine
-from benchmarks.ablation.workloads import ABLATIONS, WORKLOADS
+from benchmarks.ablation.peers import PEERS
+from benchmarks.ablation.timing import Settings, time_workload
+from benchmarks.ablation.workloads import LENS_ONLY, WORKLOADS
 
-OPTIONS = Namespace(
-    device="cpu", scale=0.08, repeats=1, share=False, cpu_time=True, peer_batch=40, our_kernels=True
+SETTINGS = Settings(
+    device="cpu", scale=0.1, repeats=1, peer_batch=40, our_kernels=True, cpu_time=True
 )
+VALUES = np.arange(6.0).reshape(2, 3)
 
 
 @pytest.fixture(scope="module")
 def ours():
-    return time_engine("ours", "random:tiny", list(WORKLOADS), OPTIONS)
+    return {name: time_workload("ours", "random:tiny", name, SETTINGS) for name in WORKLOADS}
 
 
-@pytest.mark.parametrize(("peer", "workloads"), [("lens", WORKLOADS), ("hf", ABLATIONS)])
-def test_a_peer_gets_our_values(ours, peer, workloads):
-    for name, timing in time_engine(peer, "random:tiny", list(workloads), OPTIONS).items():
-        assert np.ptp(timing.values) > 10 * table.TOLERANCE
-        np.testing.assert_allclose(timing.values, ours[name].values, atol=1e-4, err_msg=name)
+@pytest.mark.parametrize("peer", PEERS)
+def test_a_peer_gets_our_values(ours, peer):
+    pytest.importorskip(PEERS[peer].package)
+    for name in WORKLOADS:
+        if peer == "lens" or name not in LENS_ONLY:
+            values = time_workload(peer, "random:tiny", name, SETTINGS).values
+            assert np.ptp(values) > 5e-3, name
+            np.testing.assert_allclose(values, ours[name].values, rtol=0, atol=1e-4, err_msg=name)
+
+
+def add(path, workload, engine, seconds, values=VALUES):
+    timing = results.Timing(seconds, [seconds], 10**9, "1.0", "today")
+    results.add(path, results.Row("a CPU", "gpt2", 1, workload), engine, timing, values)
+    return results.load(path)
 
 
 def test_results_gather_and_the_ratio_is_to_the_fastest_peer(tmp_path):
-    seconds = {"ours": 2.0, "lens": 20.0, "hf": 4.0}
-    ioi = table.Row("CPU", "gpt2", "ioi", 1, seconds, dict.fromkeys(seconds, 10**9), 0.0, None)
-    table.add(tmp_path / "rows.json", [ioi, replace(ioi, workload="sweep")])
-    rerun = replace(ioi, workload="sweep", seconds=seconds | {"hf": 16.0})
-    rows = table.add(tmp_path / "rows.json", [rerun])
-    assert [row.ratio for row in rows] == [2, 8]
-    assert "geometric mean 4.00× over 2 of the 6" in table.markdown(rows)
+    path = tmp_path / "speed.json"
+    for workload in ("ioi", "sweep"):
+        for engine, seconds in {"ours": 2, "lens": 20, "hf": 4}.items():
+            add(path, workload, engine, seconds)
+    add(path, "sweep", "hf with our kernels", 3)
+    found = add(path, "sweep", "ours", 0.5)
+    assert [(row.ratio, row.ratio_with_our_kernels) for row in found.rows] == [(2, None), (8, 6)]
+    assert "the peers, the geometric mean is 4.00× over 2 of the 18" in table.markdown(found)
+
+
+@pytest.mark.parametrize("values", [VALUES + (VALUES == 4) / 100, VALUES * np.nan, VALUES[:1]])
+def test_a_kept_timing_is_checked_against_our_new_values(tmp_path, values):
+    path = tmp_path / "speed.json"
+    add(path, "ioi", "ours", 2)
+    assert add(path, "ioi", "hf", 4).rows[0].disagreeing() == []
+    (row,) = add(path, "ioi", "ours", 1, values).rows
+    assert "hf" in row.disagreeing()
+    assert row.ratio is None
+
+
+def test_a_timing_that_cannot_be_checked_is_dropped(tmp_path):
+    path = tmp_path / "speed.json"
+    add(path, "ioi", "ours", 2)
+    add(path, "ioi", "hf", 4)
+    shutil.rmtree(tmp_path / "speed.values")
+    assert list(add(path, "ioi", "ours", 1).rows[0].timings) == ["ours"]
 
 
 def test_time_outside_kernels_is_told_from_time_inside():

@@ -8,12 +8,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from benchmarks.ablation.peers import Edit, Peer, at_end
-from benchmarks.ablation.workloads import Workload
+from benchmarks.ablation.peers.base import Edits, Peer, at_end, lend_our_kernels
+from claimlab import Run
 from claimlab.engines.reference.lens import Hook
 from claimlab.jobs.edits import Cut
 from claimlab.jobs.job import Job
 from claimlab.jobs.keyed import Ints
+from claimlab.jobs.sites import Point
 from claimlab.models.bridge import bridge
 
 EMBEDDING = "blocks.0.hook_in"
@@ -27,44 +28,55 @@ def mlp(layer: int) -> str:
     return f"blocks.{layer}.mlp.hook_out"
 
 
+def hook_name(point: Point, layer: int) -> str:
+    if point is Point.HEADS:
+        return heads(layer)
+    if point is Point.NEURONS:
+        return f"blocks.{layer}.mlp.out.hook_in"
+    return f"blocks.{layer - 1}.hook_out" if layer else EMBEDDING
+
+
 def keep(into: dict[str, Tensor], names: list[str]) -> list[Hook]:
     """The reference engine's copies what it keeps, which would slow the peer down."""
     return [(name, lambda x, hook, name=name: into.__setitem__(name, x)) for name in names]
 
 
 class TransformerLens(Peer):
-    def __init__(self, module: Any, batch_tokens: int) -> None:
-        super().__init__(module, batch_tokens)
+    title, package = "TransformerLens", "transformer_lens"
+
+    def __init__(self, module: Any, batch_tokens: int, *, our_kernels: bool) -> None:
+        super().__init__(module, batch_tokens, our_kernels=False)
         self.lens = bridge(module)
-        self.n_layers = self.lens.cfg.n_layers
         # Edges into one query head's key need a key for each query head.
         grouped = (self.lens.cfg.n_key_value_heads or self.n_heads) < self.n_heads
         self.edge_lens = bridge(module, ungrouped=True) if grouped else self.lens
+        if our_kernels:  # Only now, as a bridge makes some modules of its own.
+            for model in (module, self.lens.blocks, self.edge_lens.blocks):
+                lend_our_kernels(model)
 
-    def _stream(self, lens: Any, tokens: Tensor, hooks: list[Hook]) -> Tensor:
+    def _stream(self, lens: Any, tokens: Tensor, hooks: list[Hook], **inputs: Any) -> Tensor:
         """What enters the final norm. Stopping there saves the logits of unscored positions."""
         stream: Tensor = lens.run_with_hooks(
-            tokens, fwd_hooks=hooks, stop_at_layer=self.n_layers, use_cache=False
+            tokens, fwd_hooks=hooks, stop_at_layer=self.n_layers, use_cache=bool(inputs), **inputs
         )
         return stream
 
-    def forward(self, tokens: Tensor, edits: dict[int, Edit]) -> Tensor:
+    def forward(self, tokens: Tensor, edits: Edits, **inputs: Any) -> Tensor:
         hooks = [
-            (heads(layer), lambda z, hook, edit=edit: edit(z)) for layer, edit in edits.items()
+            (hook_name(*place), lambda x, hook, edit=edit: edit(x.flatten(2)).view(x.shape))
+            for place, edit in edits.items()
         ]
-        final: Tensor = self.lens.ln_final(self._stream(self.lens, tokens, list(hooks)))
+        final: Tensor = self.lens.ln_final(self._stream(self.lens, tokens, hooks, **inputs))
         return final
 
-    @torch.inference_mode()
-    def measure(self, workload: Workload) -> np.ndarray:
-        if not workload.attribution:
-            return super().measure(workload)
-        lens, encoding = self.lens, workload.runs[0].experiment.setup.encoding
-        values = np.empty((self.n_layers, self.n_heads, encoding.n))
-        for batch in self.batches(encoding.clean):
+    def attribute(self, run: Run) -> np.ndarray:
+        """[head, prompt]: its direct effect on the logit difference."""
+        lens, encoding = self.lens, run.experiment.setup.encoding
+        values, rows = np.empty((self.n_layers, self.n_heads, encoding.n)), encoding.clean
+        for batch in self.batches(rows):
             examples, cache = [encoding.examples[row] for row in batch], dict[str, Tensor]()
             hooks = keep(cache, [heads(layer) for layer in range(self.n_layers)])
-            stream = at_end(self._stream(lens, self.tokens(encoding.clean, batch), hooks), examples)
+            stream = at_end(self._stream(lens, self.tokens(rows, batch), hooks), rows, batch)
             right, wrong = lens.W_U.T[self.answers(examples).T]
             direction = (right - wrong) * lens.ln_final.original_component.weight
             if lens.cfg.normalization_type.startswith("LN"):
@@ -72,7 +84,7 @@ class TransformerLens(Peer):
             direction /= (stream.square().mean(-1, keepdim=True) + lens.cfg.eps).sqrt()
             for layer, block in enumerate(lens.blocks):
                 towards = torch.einsum("hdm,bm->bhd", block.attn.W_O, direction)
-                effects = (at_end(cache[heads(layer)], examples) * towards).sum(-1)
+                effects = (at_end(cache[heads(layer)], rows, batch) * towards).sum(-1)
                 values[layer][:, batch] = effects.T.cpu()
         return values.reshape(-1, encoding.n)
 

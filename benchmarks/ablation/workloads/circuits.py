@@ -1,15 +1,15 @@
-"""What is timed. Each workload is written as a user would write it, with GPT-2's circuits.
+"""Workloads that ablate, patch and attribute, with GPT-2's circuits.
 
 On another model, a head keeps its share of the way up the layers.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from itertools import accumulate
 from operator import or_
 
 import numpy as np
 
+from benchmarks.ablation.peers import Peer
+from benchmarks.ablation.workloads.base import Workload, count, layer_like
 from claimlab import (
     IOI,
     Circuit,
@@ -35,25 +35,20 @@ IOI_CIRCUIT = {
 SPREAD = "0.1 3.0 5.5 7.9 8.6 9.9"
 
 
-@dataclass(frozen=True)
-class Workload:
-    runs: list[Run]
-    attribution: bool = False
-    """Whether to read every head's direct effect, in place of the task's metric."""
+def _measured(runs: list[Run]) -> Workload:
+    return Workload(lambda: runs[0].experiment.measure(runs), lambda peer: peer.measure(runs))
 
-    def measure(self) -> np.ndarray:
-        """[run or head, prompt], through the public interface."""
-        if self.attribution:
-            estimates = list(self.runs[0].direct_effects().values())
-        else:
-            estimates = self.runs[0].experiment.measure(self.runs)
-        return np.array([estimate.values for estimate in estimates])
+
+def _changes(peer: Peer, runs: list[Run]) -> np.ndarray:
+    """What a sweep gives: each later run's values, less the first's."""
+    values = peer.measure(runs)
+    return values[1:] - values[0]
 
 
 def _heads(model: Model, in_gpt2: str, at: str | None = None) -> Circuit:
     pairs = (map(int, head.split(".")) for head in in_gpt2.split())
     return Circuit(
-        [(layer * model.n_layers // 12, head % model.n_heads) for layer, head in pairs], at=at
+        [(layer_like(layer, model), head % model.n_heads) for layer, head in pairs], at=at
     )
 
 
@@ -63,65 +58,66 @@ def ioi_circuit(model: Model) -> Circuit:
 
 def _with_controls(experiment: Experiment, circuit: Circuit, n: int) -> Workload:
     circuits = ["", circuit, *experiment.random_circuits(like=circuit, n=n)]
-    return Workload([experiment.clean, *map(experiment.only, circuits)])
+    return _measured([experiment.clean, *map(experiment.only, circuits)])
 
 
 def induction(model: Model, scale: float) -> Workload:
-    experiment = Experiment(model, Induction(Corpus(), n=round(28 * scale)), Mean(Corpus()))
+    experiment = Experiment(model, Induction(Corpus(), n=count(28, scale)), Mean(Corpus()))
     return _with_controls(experiment, _heads(model, f"{INDUCTION_HEADS} {PREVIOUS_TOKEN_HEADS}"), 4)
 
 
 def ioi(model: Model, scale: float) -> Workload:
-    experiment = Experiment(model, IOI(n=round(50 * scale)), TemplateMean())
+    experiment = Experiment(model, IOI(n=count(50, scale)), TemplateMean())
     return _with_controls(experiment, ioi_circuit(model), 6)
 
 
 def knockouts(model: Model, scale: float) -> Workload:
-    experiment = Experiment(model, IOI(n=round(50 * scale)), Zero())
+    experiment = Experiment(model, IOI(n=count(50, scale)), Zero())
     steps = [NAME_MOVERS, "10.7 10.10", "10.2 11.2 10.6 11.9", "10.1 11.10"]
     sets = [*(_heads(model, step) for step in steps), ioi_circuit(model).everywhere]
-    return Workload([experiment.clean, *map(experiment.without, accumulate(sets, or_))])
+    return _measured([experiment.clean, *map(experiment.without, accumulate(sets, or_))])
 
 
 def sweep(model: Model, scale: float) -> Workload:
-    experiment = Experiment(model, IOI(n=round(50 * scale)), Zero())
+    experiment = Experiment(model, IOI(n=count(50, scale)), Zero())
     heads = _heads(model, " ".join(f"{layer}.{head}" for layer in range(12) for head in (0, 7)))
-    return Workload([experiment.clean, *map(experiment.without, heads)])
+    return _measured([experiment.clean, *map(experiment.without, heads)])
 
 
 def positions(model: Model, scale: float) -> Workload:
-    experiment = Experiment(model, IOI(n=round(50 * scale)), Resample("corrupt"))
+    experiment = Experiment(model, IOI(n=count(50, scale)), Resample("corrupt"))
     heads, names = _heads(model, "1.1 4.11 7.9 10.0"), ("IO", "S1+1", "S2", "END")
     cells = [Circuit(head, at=name) for head in heads for name in names]
-    return Workload([experiment.clean, *map(experiment.without, cells)])
+    return _measured([experiment.clean, *map(experiment.without, cells)])
 
 
 def long(model: Model, scale: float) -> Workload:
-    task = Induction(Corpus(), n=max(1, round(4 * scale)), length=128)
+    task = Induction(Corpus(), n=count(4, scale), length=128)
     experiment = Experiment(model, task, Zero())
-    return Workload([experiment.clean, *map(experiment.without, _heads(model, INDUCTION_HEADS))])
+    return _measured([experiment.clean, *map(experiment.without, _heads(model, INDUCTION_HEADS))])
 
 
 def _patching(model: Model, scale: float) -> Experiment:
-    return Experiment(model, IOI(n=round(50 * scale)), Resample("corrupt"))
+    return Experiment(model, IOI(n=count(50, scale)), Resample("corrupt"))
 
 
 def restore(model: Model, scale: float) -> Workload:
-    return Workload(list(map(_patching(model, scale).restore, _heads(model, SPREAD))))
+    return _measured(list(map(_patching(model, scale).restore, _heads(model, SPREAD))))
 
 
 def corrupt(model: Model, scale: float) -> Workload:
-    return Workload(list(map(_patching(model, scale).corrupt, _heads(model, SPREAD))))
+    return _measured(list(map(_patching(model, scale).corrupt, _heads(model, SPREAD))))
 
 
 def paths(model: Model, scale: float) -> Workload:
     experiment, movers = _patching(model, scale), _heads(model, NAME_MOVERS)
     senders = _heads(model, "7.3 7.9")
-    return Workload([experiment.path_patch(senders, movers, into=kind) for kind in "qkv"])
+    return _measured([experiment.path_patch(senders, movers, into=kind) for kind in "qkv"])
 
 
 def attribution(model: Model, scale: float) -> Workload:
-    return Workload([_patching(model, scale).clean], attribution=True)
+    clean = _patching(model, scale).clean
+    return Workload(lambda: clean.direct_effects().values(), lambda peer: peer.attribute(clean))
 
 
 def edges(model: Model, scale: float) -> Workload:
@@ -130,15 +126,24 @@ def edges(model: Model, scale: float) -> Workload:
     inner = [*Circuit.paths(nodes, nodes), *Circuit.paths(nodes, "logits")]
     kept = np.random.default_rng(0).random(len(inner)) < 1 / 3
     circuit = Circuit([edge for edge, keep in zip(inner, kept, strict=True) if keep]) | "input->m0"
-    return Workload([_patching(model, 2 * scale).only(circuit)])
+    return _measured([_patching(model, 2 * scale).only(circuit)])
 
 
-Builder = Callable[[Model, float], Workload]
-ABLATIONS: dict[str, Builder] = {
-    build.__name__: build for build in (induction, ioi, knockouts, sweep, positions, long)
-}
-INTERVENTIONS: dict[str, Builder] = {
-    build.__name__: build for build in (restore, corrupt, paths, attribution, edges)
-}
-"""These are set against TransformerLens alone."""
-WORKLOADS = ABLATIONS | INTERVENTIONS
+def stream_map(model: Model, scale: float) -> Workload:
+    ioi, names = Experiment(model, IOI(n=count(24, scale))), ("IO", "S1", "S2", "END")
+    cells = [f"resid{layer}@{name}" for layer in range(model.n_layers + 1) for name in names]
+    return Workload(
+        lambda: ioi.sweep("resid*", positions=names, intervention="restore").values(),
+        lambda peer: _changes(peer, [ioi.corrupted, *map(ioi.restore, cells)]),
+    )
+
+
+def neurons(model: Model, scale: float) -> Workload:
+    """16 neurons in each of four layers, zeroed one at a time."""
+    ioi = Experiment(model, IOI(n=count(24, scale)), Zero())
+    layers = [layer_like(layer, model) for layer in (1, 4, 7, 10)]
+    swept = Circuit([f"m{layer}.{3 * neuron}" for layer in layers for neuron in range(16)])
+    return Workload(
+        lambda: ioi.sweep(swept).values(),
+        lambda peer: _changes(peer, [ioi.clean, *map(ioi.without, swept)]),
+    )
