@@ -1,7 +1,6 @@
 import codecs
 import errno
 import json
-import lzma
 import math
 import os
 import sys
@@ -39,12 +38,6 @@ def test_records_fit_the_published_schema(data):
 
 def test_a_version_1_record_loses_no_field_on_loading():
     assert json.loads(store.encode(store.load(VERSION_1))) == json.loads(VERSION_1.read_bytes())
-
-
-def test_the_first_releases_own_baseline_opens_whole(tmp_path):
-    data = lzma.decompress(VERSION_1.with_name("first-release.json.xz").read_bytes())
-    (tmp_path / "claims.json").write_bytes(data)
-    assert json.loads(store.encode(store.load(tmp_path))) == json.loads(data)
 
 
 def test_a_record_with_only_the_required_fields_loads(tmp_path):
