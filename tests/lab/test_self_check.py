@@ -134,7 +134,7 @@ def test_edges_into_one_kind_of_receiver_are_missed(architecture, forgotten):
 
 def test_a_first_run_imports_no_transformer_lens(folders):
     script = f"""
-import sys
+import gc, sys
 from claimlab import Experiment, Model, Prompts, Resample
 
 task = Prompts(["When Mary and"], [" John"], corrupt=["When Tom and"])
@@ -142,5 +142,6 @@ experiment = Experiment(Model({str(folders / "one")!r}), task, Resample("corrupt
 for run in (experiment.without("0.1"), experiment.path_patch("0.1", "1.1", "k")):
     assert run.nll.origins[0].protocol["engine"] == "planner"
 assert "transformer_lens" not in sys.modules
+assert gc.isenabled() and gc.get_freeze_count()
 """
     subprocess.run([sys.executable, "-c", script], check=True)
