@@ -20,7 +20,8 @@ def folders(tmp_path_factory):
         plain.network(seed=seed).save_pretrained(root / name)
         plain.TOKENIZER.save_pretrained(root / name)
     # pytester forgets the modules that a run imports, which torch's cannot survive.
-    assert Experiment(Model(root / "one"), plain.task(), Zero()).clean.nll.n == 5
+    for engine in ("auto", "reference"):
+        assert Experiment(Model(root / "one", engine=engine), plain.task(), Zero()).clean.nll.n == 5
     assert "transformer_lens" in sys.modules
     return root
 
