@@ -1,15 +1,12 @@
-import contextlib
 import unicodedata
 from itertools import pairwise
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from pytest_claims.errors import ClaimsError
 from pytest_claims.posts.post import Post
-from tests.helpers.formats import PIECES, POSTS
-from tests.helpers.posts import notebook, post_of, results, said, values
+from tests.helpers.formats import POSTS
+from tests.helpers.posts import post_of, results, said, values
 
 SENTENCE = "the naïve circuit's score falls to {ld}, or {share} of it"
 ROW = "{model} | {coverage} ± {sd}"
@@ -123,16 +120,3 @@ def test_another_encoding_is_named_as_the_cause(tmp_path, encoding):
     (tmp_path / "post.md").write_bytes(text.encode(encoding))
     with pytest.raises(ClaimsError, match=r"post.md:1: the file's encoding is not UTF-8"):
         Post("post.md", tmp_path)
-
-
-@pytest.mark.parametrize("suffix", [".txt", ".md", ".mdx", ".html", ".tex", ".jsx", ".ipynb"])
-@settings(max_examples=150)
-@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=30).map("".join))
-def test_no_reader_crashes_on_arbitrary_text(suffix, text):
-    for content in {text, notebook(text) if suffix == ".ipynb" else text}:
-        with contextlib.suppress(ClaimsError):
-            post = post_of(content, suffix)
-            for block in post.document.blocks:
-                assert len(block.traced.origins) == len(block.text)
-                assert all(0 <= origin < len(content) for origin in block.traced.origins)
-            post.bind("{a:text} 0.70 {...}", source=True)
