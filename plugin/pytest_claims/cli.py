@@ -24,20 +24,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # A post may hold what the terminal cannot show.
             stream.reconfigure(errors="backslashreplace")
-    argv = sys.argv[1:] if argv is None else argv
+    words = sys.argv[1:] if argv is None else argv
     parser = argparse.ArgumentParser(prog="pytest-claims")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    commands = parser.add_subparsers(dest="name", required=True, metavar="COMMAND")
     for name, job in COMMANDS.items():
-        options = commands.add_parser(name, help=job, description=job.capitalize() + ".")
-        if name in argv[:1]:
-            command = import_module(f"pytest_claims.commands.{name}")
-            command.add_arguments(options)
-            # pre-commit puts the names of files after the options.
-            command_parser = options
-    if argv[:1] and argv[0] in COMMANDS:
-        args = command_parser.parse_intermixed_args(argv[1:])
-    else:
-        args = parser.parse_args(argv)
+        commands.add_parser(name, help=job, description=job.capitalize() + ".")
+    # Only the chosen command is imported, as some take a second to.
+    name = parser.parse_args(words[:1]).name
+    command, options = import_module(f"pytest_claims.commands.{name}"), commands.choices[name]
+    command.add_arguments(options)
+    args = options.parse_intermixed_args(words[1:])  # pre-commit puts files after the options.
     try:
         return int(command.run(args))
     except (ClaimsError, OSError) as error:

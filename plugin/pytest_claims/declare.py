@@ -10,6 +10,7 @@ from typing import Any
 import pytest
 
 from pytest_claims.errors import ClaimsError
+from pytest_claims.packages import OURS
 
 __tracebackhide__ = True
 
@@ -71,9 +72,14 @@ def claim(
     _require_text(sentence, "claim", "a sentence")
     if post is not None:
         _require_path(post, "claim(post=)")
-    elif source or each_row or also:
-        option = "each_row=True" if each_row else "source=True" if source else "also="
-        raise ClaimsError(f"claim({option}) looks in a post: name it with post=")
+    else:
+        for option, given in {
+            "each_row=True": each_row,
+            "source=True": source,
+            "also=": also,
+        }.items():
+            if given:
+                raise ClaimsError(f"claim({option}) looks in a post: name it with post=")
     others = _several(also)
     for other in others:
         _require_text(other, "claim", "each sentence of also=")
@@ -123,7 +129,7 @@ def marks_of(node: pytest.Item) -> list[pytest.Mark]:
     if marks and not claim_of(node) and not any("post" in mark.kwargs for mark in marks):
         names = vars(getattr(node, "module", node)).values()
         homes = (getattr(each, "__module__", getattr(each, "__name__", "")) for each in names)
-        if not any(str(home).startswith(("pytest_claims", "claimlab")) for home in homes):
+        if not any(str(home).startswith(OURS) for home in homes):
             return []
     return marks
 

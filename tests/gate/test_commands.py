@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from pytest_claims.gate.scaffold import scaffold
 from pytest_claims.gate.update import rewrite
-from pytest_claims.posts.post import figures_of
+from pytest_claims.posts.captures import figures_of
 from pytest_claims.record.schema import Binding, Case, Check, Environment, FigureUse, Record
 from tests.helpers.formats import PIECES, POSTS
 from tests.helpers.posts import notebook, post_of, results

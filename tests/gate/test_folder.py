@@ -69,7 +69,7 @@ def test_a_deleted_claim_is_not_kept(passing):
 
 
 def test_a_refutation_on_one_model_outlives_a_run_on_another_and_the_models_are_named(project):
-    project.write("conftest.py", (Path(__file__).parents[1] / "running/fake_lab.py").read_text())
+    project.write("conftest.py", (Path(__file__).parents[1] / "helpers/fake_lab.py").read_text())
     project.write("post.md", POST)
     project.claims("""
         from pytest_claims.judging import Origin

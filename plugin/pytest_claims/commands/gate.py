@@ -12,6 +12,7 @@ from pytest_claims.gate.decide import Gate
 from pytest_claims.gate.decision import Decision, Refusal
 from pytest_claims.gate.project import Project, add_report_option, open_project, posts_in
 from pytest_claims.masking import inert, masked, secrets
+from pytest_claims.record.schema import file_and_line
 from pytest_claims.views.formatting import counted, measured_on
 
 
@@ -101,13 +102,11 @@ def _body(refusal: Refusal) -> list[str]:
 
 def _annotation(refusal: Refusal, root: Path) -> str:
     """The workflow command that makes GitHub show a refusal on its line."""
-    file, _, line = refusal.where.rpartition(":")
-    if not line.isdigit():
-        file, line = refusal.where, "1"
+    file, line = file_and_line(refusal.where)
     path = Path(os.path.relpath(root / file, os.environ.get("GITHUB_WORKSPACE", "."))).as_posix()
     path = _escaped(path).replace(":", "%3A").replace(",", "%2C")
     message = "%0A".join(map(_escaped, [refusal.problem, *_body(refusal)]))
-    return f"::error file={path},line={line},title=pytest-claims::{message}"
+    return f"::error file={path},line={line or 1},title=pytest-claims::{message}"
 
 
 def _escaped(text: str) -> str:

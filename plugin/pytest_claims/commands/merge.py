@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     for folder in map(Path, args.folders):
-        if note := unfinished.find(folder.parent if folder.is_file() else folder):
+        if note := unfinished.find(folder):
             raise ClaimsError(
                 f"a later run into {folder} did not finish, so its record may be out of date: "
                 f"run the claims that {note} lists"

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from pytest_claims.gate.decision import Refusal
 from pytest_claims.gate.marks import Marks
 from pytest_claims.gate.rebind import Placed
+from pytest_claims.posts.captures import joined
 from pytest_claims.posts.context import Change
 from pytest_claims.posts.figures import Printed
-from pytest_claims.posts.post import Post, joined
+from pytest_claims.posts.post import Post
 from pytest_claims.posts.uses import uses
 from pytest_claims.record.inputs import Inputs
 from pytest_claims.record.schema import Case, Check

@@ -121,7 +121,8 @@ def _waive(scopes: list[Scope], post: Post, marks: Marks) -> tuple[list[Scope], 
             if what in marks.given:
                 continue
             useful = True
-            if refusal := at and _of_waiver(scope, post, at):
+            refusal = _of_waiver(scope, post, at) if at else None
+            if refusal:
                 doubted.setdefault(what, refusal)
             else:
                 marks.mark(what, "waived", scope.waiver.reason)
@@ -157,11 +158,8 @@ def _of_new_row(post: Post, case: Case, row: Block) -> Refusal:
 
 def _of_the_rest(post: Post, block: Block, marks: Marks) -> Iterator[Refusal]:
     """A refusal for each sentence of the block with a figure that nothing checks or waives."""
-    sentences: dict[tuple[int, int], list[Printed]] = {}
-    for number in block.numbers:
-        if number.must_be_checked and number not in marks.given:
-            sentences.setdefault(block.sentence_at(number.start), []).append(number)
-    for numbers in sentences.values():
+    unchecked = (n for n in block.numbers if n.must_be_checked and n not in marks.given)
+    for numbers in block.by_sentence(unchecked).values():
         listed = [number.text for number in numbers[:12]]
         if len(numbers) > 12:
             listed.append("...")

@@ -85,18 +85,25 @@ class Decision:
 
     def _cells(self, block: Block) -> Iterator[list[Piece]]:
         cell: list[Piece] = []
-        done = 0
-        for number in [
-            *(number for number in block.figures_and_unread() if number in self.marks),
-            None,
-        ]:
-            text = block.text[done : number.start if number else None]
-            first, *others = text.split(CELL_BREAK) if block.table else [text]
-            cell += [Piece(first)] * bool(first)
-            for other in others:
-                yield cell
-                cell = [Piece(other)] * bool(other)
-            if number:
-                cell.append(Piece(number.text, self.marks[number]))
-                done = number.end
+        for piece in self._pieces(block):
+            if piece.figure:
+                cell.append(piece)
+                continue
+            texts = piece.text.split(CELL_BREAK) if block.table else [piece.text]
+            for index, text in enumerate(texts):
+                if index > 0:
+                    yield cell
+                    cell = []
+                if text:
+                    cell.append(Piece(text))
         yield cell
+
+    def _pieces(self, block: Block) -> Iterator[Piece]:
+        """The block's marked figures, and the text around them."""
+        done = 0
+        for number in block.figures_and_unread():
+            if number in self.marks:
+                yield Piece(block.text[done : number.start])
+                yield Piece(number.text, self.marks[number])
+                done = number.end
+        yield Piece(block.text[done:])

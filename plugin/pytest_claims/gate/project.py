@@ -9,7 +9,7 @@ from pathlib import Path
 from pytest_claims.errors import ClaimsError
 from pytest_claims.posts.readers import READERS
 from pytest_claims.record import store, unfinished
-from pytest_claims.record.inputs import ELSEWHERE, relative
+from pytest_claims.record.inputs import ELSEWHERE, is_outside, relative
 from pytest_claims.record.schema import Record
 
 LATEST, BASELINE = "reports/latest", "reports/baseline"
@@ -51,9 +51,9 @@ def open_project(post: Path, report: Path | None) -> Project:
     report = _require_report(post, report)
     record = store.load(report)
     root = _root(record, _absolute(post), _absolute(report))
-    note = unfinished.find(report.parent if report.is_file() else report)
+    note = unfinished.find(report)
     noted = relative(note.absolute(), root) if note else ""
-    if noted.startswith(("../", ELSEWHERE)):
+    if is_outside(noted):
         noted = str(note)
     return Project(record, _absolute(report), root, relative(_absolute(post), root), noted)
 
@@ -81,7 +81,8 @@ def _posts_under(folder: Path) -> Iterator[Path]:
         if path.name.startswith((".", "_")) and path.name != "_posts":
             continue
         if path.is_dir() and not path.is_symlink() and not (path / store.NAME).exists():
-            yield from _posts_under(path) if path.name != "node_modules" else ()
+            if path.name != "node_modules":
+                yield from _posts_under(path)
         elif path.suffix.lower() in _POST_SUFFIXES:
             yield path
 

@@ -5,16 +5,17 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import count
 
 from pytest_claims.errors import ClaimsError
+from pytest_claims.posts.captures import figures_of
 from pytest_claims.posts.context import Place
 from pytest_claims.posts.document import CELL_BREAK, HOLE, Block, Table
 from pytest_claims.posts.figures import Printed
 from pytest_claims.posts.matcher import Match
-from pytest_claims.posts.post import Post, figures_of
+from pytest_claims.posts.post import Post
 from pytest_claims.posts.sentence import SCOPE
 
+EACH_ROW = "each_row=True"
 FIELDS = 20
 """A sentence with more figures than this is split among several claims."""
 _FILLER = """a an the of to is was are by at and or from with about approximately only than it its
@@ -53,10 +54,7 @@ def _wanted(block: Block) -> list[Printed]:
 
 
 def _of_text(post: Post, block: Block) -> Iterator[Quote]:
-    sentences: dict[tuple[int, int], list[Printed]] = {}
-    for number in _wanted(block):
-        sentences.setdefault(block.sentence_at(number.start), []).append(number)
-    for (start, end), numbers in sentences.items():
+    for (start, end), numbers in block.by_sentence(_wanted(block)).items():
         if block.kind == "data" and (array := re.fullmatch(r"(\w{1,60}): \[.*\]", block.text)):
             sentence = f"{array[1]}: [{{{_identifier(array[1], 'values')}:list}}]"
             place = Place(block, start, end)
@@ -151,19 +149,19 @@ def _pattern(
 def _of_table(post: Post, table: Table) -> list[Quote]:
     """One claim for all the rows if they have one shape, and else one for each row."""
     rows = [row for row in table.rows if not row.is_label]
-    for fitted in _fits(post, table, rows) if rows else ():
-        sentence, matches = fitted
-        dashes = frozenset(
-            n for match in matches for n, value in match.values.items() if value is None
-        )
-        models = tuple(str(match.values["model"]) for match in matches if "model" in match.values)
-        quote = Quote(sentence, Place(rows[0], 0, 0), "each_row=True", dashes, models)
-        labels = (row for row in table.rows if row.is_label)
-        return [quote, *(other for row in labels for other in _of_text(post, row))]
-    return [quote for row in table.rows for quote in _of_text(post, row)]
+    fitted = _fit(post, table, rows) if rows else None
+    if fitted is None:
+        return [quote for row in table.rows for quote in _of_text(post, row)]
+    sentence, matches = fitted
+    dashes = {name for match in matches for name, value in match.values.items() if value is None}
+    models = tuple(str(match.values["model"]) for match in matches if "model" in match.values)
+    quote = Quote(sentence, Place(rows[0], 0, 0), EACH_ROW, frozenset(dashes), models)
+    labels = (row for row in table.rows if row.is_label)
+    return [quote, *(other for row in labels for other in _of_text(post, row))]
 
 
-def _fits(post: Post, table: Table, rows: list[Block]) -> Iterator[tuple[str, list[Match]]]:
+def _fit(post: Post, table: Table, rows: list[Block]) -> tuple[str, list[Match]] | None:
+    """A sentence that means this table and captures every figure of its rows, if there is one."""
     sentence = _row_pattern(rows)
     caption = " ".join(table.caption.split()[:12])
     scopes = [*(_escaped(scope) + SCOPE for scope in [*_headers(table), caption] if scope), ""]
@@ -176,9 +174,9 @@ def _fits(post: Post, table: Table, rows: list[Block]) -> Iterator[tuple[str, li
             matches = [post.require_fit(sentence, row, match) for row, match in fitted]
         except ClaimsError:
             continue
-        if all(_captures([match], _wanted(match.block)) for match in matches):
-            yield scope + sentence, matches
-        return
+        is_whole = all(_captures([match], _wanted(match.block)) for match in matches)
+        return (scope + sentence, matches) if is_whole else None
+    return None
 
 
 def _row_pattern(rows: list[Block]) -> str:
@@ -229,9 +227,10 @@ def _identifier(text: str, otherwise: str) -> str:
 
 
 def _unused(name: str, taken: set[str]) -> str:
-    free = next(
-        n for n in (name + (f"_{at}" if at > 1 else "") for at in count(1)) if n not in taken
-    )
+    free, number = name, 1
+    while free in taken:
+        number += 1
+        free = f"{name}_{number}"
     taken.add(free)
     return free
 

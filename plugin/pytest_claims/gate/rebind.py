@@ -7,11 +7,12 @@ from functools import cached_property
 from itertools import product
 
 from pytest_claims.errors import ClaimsError
+from pytest_claims.posts.captures import Reading, figures_of, joined, reading, recorded_reading
 from pytest_claims.posts.context import Change, Place
 from pytest_claims.posts.document import Block
 from pytest_claims.posts.figures import Printed
 from pytest_claims.posts.matcher import Match
-from pytest_claims.posts.post import Post, Reading, figures_of, joined, reading, recorded_reading
+from pytest_claims.posts.post import Post
 from pytest_claims.record.schema import Case, Record
 
 

@@ -3,10 +3,12 @@
 import re
 from collections import Counter
 
+from pytest_claims.errors import ClaimsError
 from pytest_claims.gate.model_names import models_named
-from pytest_claims.gate.quoting import Quote, quotes, words
+from pytest_claims.gate.quoting import EACH_ROW, Quote, quotes, words
+from pytest_claims.posts.fields import filled
 from pytest_claims.posts.post import Post
-from pytest_claims.posts.sentence import SCOPE
+from pytest_claims.posts.sentence import SCOPE, parse
 
 _HEADER = '''"""A claim for each sentence or table of a post that has figures.
 
@@ -49,7 +51,7 @@ def _models(post: Post, quote: Quote, anywhere: list[str]) -> list[str]:
     if quote.models:
         return list(dict.fromkeys((models_named(cell) or [cell])[0] for cell in quote.models))
     context = post.contexts.of(quote.place)
-    own = "" if quote.option == "each_row=True" else context.text
+    own = "" if quote.option == EACH_ROW else context.text
     for text in (own, context.caption, *reversed(context.headings)):
         if named := models_named(text):
             return named
@@ -58,8 +60,8 @@ def _models(post: Post, quote: Quote, anywhere: list[str]) -> list[str]:
 
 def _test(post: Post, quote: Quote, names: Counter[str], anywhere: list[str]) -> str:
     body = quote.sentence.rpartition(SCOPE)[2]
-    name = "_".join(words(re.sub(r"\{\w+(:\w+)?\}", " ", body))[:4])
-    name = "table" if quote.option == "each_row=True" else name or "figures"
+    name = "_".join(words(filled(body, lambda _: " "))[:4])
+    name = "table" if quote.option == EACH_ROW else name or "figures"
     names[name] += 1
     if names[name] > 1:
         name += f"_{names[name]}"
@@ -76,13 +78,16 @@ def _test(post: Post, quote: Quote, names: Counter[str], anywhere: list[str]) ->
 
 def _assertion(quote: Quote) -> list[str]:
     """One assert for all the figures, so that one run finds each that is wrong."""
-    fields = re.findall(r"\{\{|\}\}|\{(\w+)(?::(\w+))?\}", quote.sentence)
-    if lists := [field for field, kind in fields if kind == "list"]:
+    try:
+        sentence = parse(quote.sentence)
+    except ClaimsError:  # The claim's own run will say what is wrong with it.
+        return []
+    if lists := sentence.lists:
         return [
             f"    pairs = zip(..., said.{lists[0]}, strict=True)",
             "    assert all_of(measured == printed for measured, printed in pairs)",
         ]
-    figures = [field for field, kind in fields if field not in ("", "model") and not kind]
+    figures = sentence.figures
     if len(figures) == 1 and not quote.optional:
         return [f"    assert ... == said.{figures[0]}"]
     present = " if printed is not None" if quote.optional else ""
@@ -96,6 +101,8 @@ def _assertion(quote: Quote) -> list[str]:
 
 def _literal(text: str) -> str:
     """A Python string in double quotes, in which nothing of the post can become code."""
-    return (
-        '"' + "".join('\\"' if c == '"' else c if c == "'" else repr(c)[1:-1] for c in text) + '"'
-    )
+    return '"' + "".join(map(_escaped, text)) + '"'
+
+
+def _escaped(character: str) -> str:
+    return '\\"' if character == '"' else repr(character)[1:-1]

@@ -31,7 +31,7 @@ class Sources:
         spelt = re.compile(rb"%s[\"']|%s[\"']" % (re.escape(name), re.escape(suffix)))
         modules = [
             _Module(Path(file), self._root, source)
-            for file, source in self._sources()
+            for file, source in _read(self._files)
             if b"claim" in source or (stem in source and spelt.search(source))
         ]
         naming = [
@@ -40,7 +40,7 @@ class Sources:
         wrappers = [helper for helper in naming if helper.uses_claim and not helper.is_test]
         if wrappers:  # A test that takes its decorator from one need not say "claim" itself.
             tests = [file for file in self._files if _is_test(os.path.basename(file))]  # noqa: PTH119
-            modules += [_Module(Path(f), self._root, source) for f, source in self._sources(tests)]
+            modules += [_Module(Path(f), self._root, source) for f, source in _read(tests)]
         for module in modules:
             settled = module.name in record.inputs and not module.is_test
             if module.name in record.collected or settled:
@@ -51,10 +51,11 @@ class Sources:
                 missed.add(module.name)
         return sorted(missed.difference(record.collected))
 
-    def _sources(self, files: list[str] | None = None) -> Iterator[tuple[str, bytes]]:
-        for file in self._files if files is None else files:
-            with suppress(OSError), open(file, "rb", buffering=0) as stream:  # noqa: PTH123
-                yield file, stream.read()
+
+def _read(files: list[str]) -> Iterator[tuple[str, bytes]]:
+    for file in files:
+        with suppress(OSError), open(file, "rb", buffering=0) as stream:  # noqa: PTH123
+            yield file, stream.read()
 
 
 def _is_test(name: str) -> bool:

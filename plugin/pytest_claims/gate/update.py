@@ -124,7 +124,8 @@ def _not_comparable(entry: Placed, post: Post) -> str:
         return entry.problem
     if entry.case.verdict == "error":
         return "it ended in an error, so nothing that it measured is used: mend it and run it again"
-    for _, changes in entry.changes(post, figures_too=False):
+    if reworded := entry.changes(post, figures_too=False):
+        _, changes = reworded[0]
         return f"{changes[0].part} has changed since the run: run the claims again"
     used, figures = uses(entry.case.checks), dict(entry.figures())
     for name in entry.edited:

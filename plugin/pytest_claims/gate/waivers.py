@@ -23,7 +23,7 @@ def contexts_for(waiver: Waiver, post: Post) -> list[Context]:
     """What the record keeps of the text that a waiver matches."""
     places = [place for match in _find(waiver, post) for place in post.places(match)]
     places += [place for _, place in Scope(waiver, post, []).unread()]
-    return list({repr(context): context for context in map(post.contexts.of, places)}.values())
+    return post.contexts.distinct(places)
 
 
 def _find(waiver: Waiver, post: Post) -> list[Match]:
@@ -103,7 +103,8 @@ class Scope:
 
     def _names_a_model(self, match: Match) -> bool:
         labels = [value for value in match.values.values() if isinstance(value, str)]
-        labels += [_first_cell(match.block)] * (match.block.kind == "row")
+        if match.block.kind == "row":
+            labels.append(_first_cell(match.block))
         return not self._models.isdisjoint(map(_model_name, labels))
 
 

@@ -54,7 +54,7 @@ def _unions_of(samples: Iterable[Sample]) -> list[Union]:
 
 @lru_cache(maxsize=64)
 def _unions(samples: tuple[Sample, ...]) -> list[Union]:
-    labels = _components([sample.prompts for sample in samples])
+    labels = linked([sample.prompts for sample in samples])
     groups: dict[int, list[Sample]] = {}
     for sample, label in zip(samples, labels, strict=True):
         groups.setdefault(label, []).append(sample)
@@ -78,19 +78,19 @@ def _union(samples: Sequence[Sample]) -> Union:
         if sample.clusters is not None:
             for row, cluster in zip(rows[sample].tolist(), sample.clusters.tolist(), strict=True):
                 memberships[row].append((number, cluster))
-    clusters = np.array(_components(memberships), dtype=np.intp) if any(memberships) else None
+    clusters = np.array(linked(memberships), dtype=np.intp) if any(memberships) else None
     key = ("union", *(sample.identity for sample in samples))
     return Union(Sample(key, len(row_of), clusters), rows)
 
 
-def _components(sets: Sequence[Iterable[object]]) -> list[int]:
-    """A label for each set, from 0, that it shares with every set that it is linked to."""
+def linked(sets: Sequence[Iterable[object]]) -> list[int]:
+    """A number for each set, which it shares with every set that a chain of members joins it to."""
     from scipy.cluster.hierarchy import DisjointSet  # Slow to import, and seldom needed.
 
-    linked = DisjointSet(range(len(sets)))
+    joined = DisjointSet(range(len(sets)))
     first_in: dict[object, int] = {}
     for index, members in enumerate(sets):
         for other in {first_in.setdefault(member, index) for member in members}:
-            linked.merge(index, other)
+            joined.merge(index, other)
     labels: dict[int, int] = {}
-    return [labels.setdefault(linked[index], len(labels)) for index in range(len(sets))]
+    return [labels.setdefault(joined[index], len(labels)) for index in range(len(sets))]

@@ -13,8 +13,8 @@ from weakref import WeakKeyDictionary
 from pytest_claims import ledger
 from pytest_claims.judging.expression import Formula
 from pytest_claims.judging.leaves import Measured, Node
+from pytest_claims.packages import OURS, PYTEST, package_of
 
-_LIBRARIES = ("pytest_claims", "claimlab", "_pytest")
 MOST_CHANCES = 10**12
 
 
@@ -37,7 +37,7 @@ _outside_tests: WeakKeyDictionary[Measured, set[Scan]] = WeakKeyDictionary()
 
 
 def is_ours(frame: FrameType) -> bool:
-    return frame.f_globals.get("__name__", "").partition(".")[0] in _LIBRARIES
+    return package_of(frame) in (*OURS, *PYTEST)
 
 
 def note_read(node: Node) -> None:
@@ -62,8 +62,9 @@ def _note(node: Node, place: Hashable) -> None:
     scan.members.add(frozenset(leaf.fingerprint for leaf in leaves))
     if scan not in book.scans:
         book.scans.append(scan)
-    for leaf in leaves if book.looks is None else ():
-        _outside_tests.setdefault(leaf, set()).add(scan)
+    if book.looks is None:
+        for leaf in leaves:
+            _outside_tests.setdefault(leaf, set()).add(scan)
 
 
 def close_scans() -> None:
@@ -75,7 +76,8 @@ def chances(leaves: Iterable[Measured]) -> int:
     close_scans()
     scans: set[Scan] = set(ledger.current().scans)
     listed = list(leaves)
-    for leaf in listed if _outside_tests else ():
-        scans |= _outside_tests.get(leaf, set())
+    if _outside_tests:
+        for leaf in listed:
+            scans |= _outside_tests.get(leaf, set())
     tested = {leaf.fingerprint for leaf in listed} if scans else set()
     return max((scan.chances(tested) for scan in scans), default=1)

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -63,6 +63,10 @@ class Contexts:
             lead=_lead(block, block.sentence_at(first - 1)) if has_lead else "",
         )
 
+    def distinct(self, places: Iterable[Place]) -> list[Context]:
+        """The context of each place, without repeats."""
+        return list({repr(context): context for context in map(self.of, places)}.values())
+
     def changes(
         self, place: Place, recorded: Sequence[Context], *, figures_too: bool = True
     ) -> list[Change]:
@@ -75,9 +79,7 @@ class Contexts:
         found = [
             [*_changes(old, now, figures_too), *self._moved(old, now, place)] for old in recorded
         ]
-        return min(
-            found, key=lambda changes: sum(1 + 9 * (c.part == _PARTS["text"]) for c in changes)
-        )
+        return min(found, key=_distance)
 
     def _moved(self, old: Context, now: Context, place: Place) -> Iterator[Change]:
         """A lead that was reworded is gone, which is allowed. One that stands elsewhere is not."""
@@ -98,7 +100,9 @@ class Contexts:
     def _sentences(self) -> dict[tuple[str, ...], list[tuple[int, int]]]:
         places = defaultdict(list)
         for at, block in enumerate(self._document.blocks):
-            for start in block.sentence_starts if not block.table else ():
+            if block.table:
+                continue
+            for start in block.sentence_starts:
                 places[spelled(_lead(block, block.sentence_at(start)))].append((at, start))
         return places
 
@@ -117,6 +121,11 @@ class Contexts:
             else:
                 found[block] = texts
         return found
+
+
+def _distance(changes: list[Change]) -> int:
+    """Another sentence is further off than the same one under other headings and captions."""
+    return sum(10 if change.part == _PARTS["text"] else 1 for change in changes)
 
 
 def _lead(block: Block, span: tuple[int, int]) -> str:

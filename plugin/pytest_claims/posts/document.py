@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -117,6 +118,13 @@ class Block:
         starts = self.sentence_starts
         after = bisect_right(starts, offset)
         return starts[after - 1], starts[after] if after < len(starts) else len(self.text)
+
+    def by_sentence(self, numbers: Iterable[Printed]) -> dict[tuple[int, int], list[Printed]]:
+        """Some of its numbers, under the span of the sentence that each is in."""
+        sentences: dict[tuple[int, int], list[Printed]] = {}
+        for number in numbers:
+            sentences.setdefault(self.sentence_at(number.start), []).append(number)
+        return sentences
 
     def quote(self, start: int, end: int) -> str:
         """The sentences that hold this span, cut to a length that suits a message."""

@@ -37,6 +37,12 @@ _LABELLED = re.compile(
 )
 """One decimal with a label or a unit, such as `\\Delta 0.3` or `3.2\\sigma`."""
 _SETS = re.compile(r"\\\{")
+_SPACE = re.compile(r"(?<![,\s])\s+")
+
+
+def without_spaces(maths: Traced) -> Traced:
+    """TeX ignores them. One after a comma stays, or a list would read as one number."""
+    return maths.sub(_SPACE, "")
 
 
 def in_formulas(maths: Traced) -> set[int]:

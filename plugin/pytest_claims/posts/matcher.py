@@ -6,7 +6,7 @@ about linear in the post's length.
 """
 
 import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -95,8 +95,11 @@ class _Line:
                     return False
             elif wanted != (number.key if number else ""):
                 return False
-        edges = [self.starts[at]] * run.starts_word
-        edges += [self.ends[at + len(run.keys) - 1]] * run.ends_word
+        edges = []
+        if run.starts_word:
+            edges.append(self.starts[at])
+        if run.ends_word:
+            edges.append(self.ends[at + len(run.keys) - 1])
         return not any(_INSIDE_WORD.match(self.block.text, edge) for edge in edges)
 
     def openings(self, gap: Gap) -> list[int]:
@@ -115,10 +118,9 @@ class _Line:
         ends = [*self.openings(Gap("skip"))[1:], len(self.shape)]
         if gap.kind == "skip":
             return ends
-        stop = not self.block.table
-        return sorted(
-            {*self.walls[:-1], *(e - (stop and self.shape[e - 1] in ".!?") for e in ends)}
-        )
+        if not self.block.table:  # A sentence's full stop is no part of the text.
+            ends = [end - 1 if self.shape[end - 1] in ".!?" else end for end in ends]
+        return sorted({*self.walls[:-1], *ends})
 
     def across(self, gap: Gap, start: int, targets: list[int]) -> int | None:
         """The nearest of the targets that a gap can reach from `start`."""
@@ -206,8 +208,10 @@ def _matches(line: _Line, sentence: Sentence, shapes: list[str], whole: bool) ->
         links.insert(0, {at: target for at, target in reached if target is not None})
         targets = list(links[0])
 
+    if whole:
+        targets = [at for at in targets if at == 0]
     chains = {}
-    for first in targets[: bisect_right(targets, 0)] if whole else targets:
+    for first in targets:
         chain = list(accumulate(links, lambda at, link: link[at], initial=first))
         chains[chain[-1]] = chain
     for chain in chains.values():

@@ -16,6 +16,7 @@ BEFORE, AFTER = 130, 70
 _LONG = ("address", "section number")
 
 _END = r"(?![\d%×]|\.\d| [%±])"
+_IN_A_WORD = rf"(?:(?<={LETTER})|(?<={LETTER}[-–_]))\d+{_END}"
 _HEAD = rf"\d{{1,2}}\.[1-3]?\d{_END}"
 _PART = rf"(?:[A-Z]|[1-9]\d?)(?:\.[12]?\d){{0,3}}{_END}[a-z]?\b"
 _INDEX = rf"\d{{1,3}}{_END}"
@@ -70,7 +71,7 @@ SWEEPING = {
 }
 PATTERNS = {
     "name": (
-        rf"(?=\d)(?:(?<={LETTER})|(?<={LETTER}[-–_]))\d+{_END}"  # L10H2, GPT-2
+        rf"(?=\d){_IN_A_WORD}"  # L10H2, GPT-2
         rf"|(?<={LETTER})[1-9]\d?\.\d{_END}"  # Qwen2.5
         rf"|\b(?!(?i:{SCORES})[-–])[A-Z]{LETTER}{{0,20}}[-–][1-9]\d?\.\d{_END}"  # GPT-3.5
         rf"|\b(?:[LH]|[aA]){_HEAD}"  # L9.10
@@ -119,7 +120,7 @@ _COMPILED = [
     for table in (PATTERNS, SWEEPING)
     for kind, pattern in table.items()
 ]
-IN_A_WORD = re.compile(rf"(?:(?<={LETTER})|(?<={LETTER}[-–_]))\d+{_END}")
+IN_A_WORD = re.compile(_IN_A_WORD)
 COLUMN = re.compile(r"(?i)(?:attention |layer\.)?(head|version|section)s?")
 """The title of a column that says what its cells are."""
 HEADS = re.compile(_several(_HEAD))
@@ -131,7 +132,10 @@ def spans(text: str, windows: list[tuple[int, int]]) -> Iterator[tuple[int, int,
     for window in windows:
         for start, end in settings.spans(text, *window):
             yield start, end, "setting", True
-    for kind, pattern, total in _COMPILED if windows else ():
-        for window in [(0, len(text))] if kind in _LONG else windows:
+    if not windows:
+        return
+    for kind, pattern, total in _COMPILED:
+        searched = [(0, len(text))] if kind in _LONG else windows
+        for window in searched:
             for found in pattern.finditer(text, *window):
                 yield found.start(), found.end(), kind, total

@@ -28,7 +28,9 @@ _SPELLED = {
     r"\approx": "≈",
     r"\%": "%",
 }
-_SPELLING = re.compile("|".join(re.escape(s) + "(?![a-z])" * s[-1].isalpha() for s in _SPELLED))
+_SPELLING = re.compile(
+    "|".join(re.escape(s) + ("(?![a-z])" if s[-1].isalpha() else "") for s in _SPELLED)
+)
 _UNSEEN = re.compile(
     r"[\x00-\x08\x0e-\x1b\x7f\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe0f\ufeff]"
     r"|\[\^[\w-]{1,40}\]|\\[()]|\$(?=[%×])"

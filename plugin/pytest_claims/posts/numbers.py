@@ -39,8 +39,9 @@ def numbers_in(text: Traced, kinds: Mapping[int, str] | None = None) -> list[Pri
     numbers = as_written(text)
     if numbers:
         _excuse(numbers, text.text)
-        for number in numbers if kinds else ():
-            number.excused_as = number.excused_as or (kinds or {}).get(number.origin, "")
+        if kinds:
+            for number in numbers:
+                number.excused_as = number.excused_as or kinds.get(number.origin, "")
         scales.apply(numbers, text.text)
     return numbers
 

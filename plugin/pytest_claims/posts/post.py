@@ -1,23 +1,19 @@
 """A post, and the places where a claim's sentence stands in it."""
 
-import unicodedata
-from bisect import bisect_left
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 from pytest_claims.errors import ClaimsError
-from pytest_claims.masking import masked, secrets
 from pytest_claims.posts import readers
+from pytest_claims.posts.captures import composed, figures_of, flattened, reading, reading_of
 from pytest_claims.posts.context import Contexts, Place
 from pytest_claims.posts.document import CAPTION_BELOW, Block, Unread
 from pytest_claims.posts.figures import Printed
 from pytest_claims.posts.matcher import Index, Match, Value
-from pytest_claims.posts.normalise import tidy_code
-from pytest_claims.posts.numbers import numbers_in
 from pytest_claims.posts.sentence import SCOPE, Sentence, parse
-from pytest_claims.posts.source_map import Traced
+from pytest_claims.posts.source_code import code_blocks
 from pytest_claims.posts.tokens import spelled
 from pytest_claims.record.schema import Captured, Context
 
@@ -67,7 +63,7 @@ class Post:
             found = self._bind(other, source)
             for name in found[0].values:
                 first = said.setdefault(name, found[0])
-                if _reading_of(name, first) != _reading_of(name, found[0]):
+                if reading_of(name, first) != reading_of(name, found[0]):
                     raise Unbound(
                         f"{self.where(found[0])}: {{{name}}} differs between two sentences:\n"
                         + "".join(f"  {self._cite(match)}\n" for match in (first, found[0]))
@@ -146,8 +142,7 @@ class Post:
 
     def contexts_of(self, matches: Sequence[Match]) -> list[Context]:
         """What the record keeps of the text around these matches."""
-        found = (self.contexts.of(place) for match in matches for place in self.places(match))
-        return list({repr(context): context for context in found}.values())
+        return self.contexts.distinct(place for match in matches for place in self.places(match))
 
     @cached_property
     def _blocks(self) -> dict[Printed, Block]:
@@ -177,7 +172,7 @@ class Post:
             Captured(name=name, text=value.text, value=value.value, line=line(value.origin))
             if isinstance(value, Printed)
             else Captured(name=name, text=composed(value or "—"), line=line(match.origin))
-            for name, value in _flattened(match)
+            for name, value in flattened(match)
         ]
 
     def numbers_under(self, match: Match) -> list[Printed]:
@@ -228,24 +223,7 @@ class Post:
 
     @cached_property
     def _source(self) -> Index:
-        texts = (tidy_code(self._uncommented(c)).sub(secrets(), masked) for c in self.document.code)
-        return Index(self._code_block(text) for text in texts if text)
-
-    def _code_block(self, text: Traced) -> Block:
-        source = self.document.source_at(text.origins[0])
-        first, last = (self.document.line(text.origins[at]) for at in (0, -1))
-        lines = source.line_starts[first - 1 : last]
-        starts = {bisect_left(text.origins, source.base + start) for start in lines}
-        return Block("data", text, numbers_in(text), line_starts=sorted(starts))
-
-    def _uncommented(self, code: Traced) -> Traced:
-        parts, done = [], 0
-        for first, last in sorted(self.document.comments):
-            start, end = bisect_left(code.origins, first), bisect_left(code.origins, last + 1)
-            if end > max(start, done):
-                parts.append(code[done:start])
-                done = end
-        return Traced.join([*parts, code[done:]])
+        return Index(code_blocks(self.document))
 
     @cached_property
     def _by_origin(self) -> dict[int, Printed]:
@@ -259,8 +237,10 @@ class Post:
 
         values = match.values.copy()
         for name, value in values.items():
-            if isinstance(value, Printed | list):
-                values[name] = seen(value) if isinstance(value, Printed) else [*map(seen, value)]
+            if isinstance(value, Printed):
+                values[name] = seen(value)
+            elif isinstance(value, list):
+                values[name] = [seen(member) for member in value]
         return replace(match, values=values)
 
     def _cite(self, match: Match) -> str:
@@ -270,51 +250,3 @@ class Post:
         nearest = (self._source if source else self._seen).nearest(parse(written))
         hint = f"\n  The nearest text is at {self._cite(nearest)}" if nearest else ""
         return Unbound(f'{problem} "{written}"{hint}')
-
-
-def composed(text: str) -> str:
-    return unicodedata.normalize("NFC", text)
-
-
-def _flattened(match: Match) -> Iterator[tuple[str, Printed | str | None]]:
-    for name, value in match.values.items():
-        if isinstance(value, list):
-            yield from ((f"{name}[{index}]", member) for index, member in enumerate(value))
-        else:
-            yield name, value
-
-
-def figures_of(match: Match) -> list[tuple[str, Printed]]:
-    """The captured figures, under the names that the record gives them."""
-    return [(name, value) for name, value in _flattened(match) if isinstance(value, Printed)]
-
-
-Reading = dict[str, tuple[tuple[str, ...], float | None]]
-"""What a match says, with the typography taken out."""
-
-
-def joined(matches: Sequence[Match]) -> Match:
-    """The first of a claim's matches, with the fields of them all."""
-    values: dict[str, Value] = {}
-    for match in matches:
-        values |= {name: value for name, value in match.values.items() if name not in values}
-    return replace(matches[0], values=values)
-
-
-def _reading_of(name: str, match: Match) -> list[object]:
-    """A figure's value and precision, so that `40–85%` and `40%` agree; or else the words."""
-    members = _flattened(replace(match, values={name: match.values[name]}))
-    return [(m.value, m.step) if isinstance(m, Printed) else spelled(m or "—") for _, m in members]
-
-
-def reading(match: Match) -> Reading:
-    return {
-        name: ((value.key,), value.value)
-        if isinstance(value, Printed)
-        else (spelled(value or "—"), None)
-        for name, value in _flattened(match)
-    }
-
-
-def recorded_reading(captured: list[Captured]) -> Reading:
-    return {found.name: (spelled(found.text), found.value) for found in captured}

@@ -10,7 +10,8 @@ from pytest_claims.posts.normalise import LETTER, LOWERED
 _RANGE = re.compile(r"[-–]| ?[±→] ?")
 _LOOSE_RANGE = re.compile(r" [-–] | to ")
 _OPENS_RANGE = re.compile(r"(?i)\b(from|between) (?:about |roughly )?\Z")
-_LARGE = re.compile(r"(?:(?P<M>M| million)|(?P<B>B| billion)| thousand)\b")
+_POWERS = {" thousand": 3, "M": 6, " million": 6, "B": 9, " billion": 9}
+_LARGE = re.compile(rf"(?:{'|'.join(_POWERS)})\b")
 _IN_A_NAME = re.compile(rf"(?<={LETTER})|(?<=[\w][-_])(?<!\d-)|(?<=\d\.\d-)|(?<=[A-Za-z]-\d-)")
 _SCALED_BRACKET = re.compile(
     r"[(\[](?P<inside>[-+−–±~\d.,;/ ]{1,200})[)\]]"
@@ -35,7 +36,7 @@ def apply(numbers: list[Printed], text: str) -> None:
     for number in numbers:
         large = _LARGE.match(text, number.end)
         if large and not number.unit and not _IN_A_NAME.match(text, number.start):
-            number.exponent += 6 if large["M"] else 9 if large["B"] else 3
+            number.exponent += _POWERS[large[0]]
     for first, second in pairwise(numbers):
         _share_scale(first, second, text)
         _count_of_total(first, second, text)

@@ -7,6 +7,7 @@ from functools import cache
 
 from pytest_claims.errors import ClaimsError
 from pytest_claims.masking import masked, secrets
+from pytest_claims.posts.fields import Field, filled
 from pytest_claims.posts.figures import UNIT, Printed, sign_of, unit_of
 from pytest_claims.posts.normalise import tidy
 from pytest_claims.posts.numbers import as_written
@@ -21,7 +22,7 @@ SCOPE = " :: "
 _secrets = cache(secrets)
 _ORDINAL = re.compile(r"#([1-9]\d{0,3})")
 _FIGURE, _GAP = "\ue000", "\ue001"
-_FIELD = re.compile(r"\{\{|\}\}|\{(?:\.\.\.|…)\}|\{([^\W\d]\w*)(?::(\S[^{}]*))?\}|[\ue000\ue001]")
+_WITHOUT_MARKERS = str.maketrans("", "", _FIGURE + _GAP)
 # `+{x}%` spells out a sign and a unit that belong to the figure itself.
 _DRESSED = re.compile(
     rf"((?<![\w{_FIGURE}%×)\]])[-–−+])?{_FIGURE}((?:{UNIT})(?!(?<=×) ?{_FIGURE}))?"
@@ -70,6 +71,16 @@ class Sentence:
     ordinal: int = 0
     """With the scope `#2`, it means the second place or table that fits."""
 
+    @property
+    def figures(self) -> list[str]:
+        """The names of the fields that each take one figure."""
+        numbers = (number for run in self.runs for number in run.numbers.values())
+        return [number.name for number in numbers if isinstance(number, Slot)]
+
+    @property
+    def lists(self) -> list[str]:
+        return [gap.name for gap in self.gaps if gap.kind == "list"]
+
 
 @cache
 def parse(written: str) -> Sentence:
@@ -80,19 +91,19 @@ def parse(written: str) -> Sentence:
     slots: list[str] = []
     gaps: list[Gap] = []
 
-    def placeholder(found: re.Match[str]) -> str:
-        name, kind = found[1], found[2] or "text" * (found[1] == "model")
-        if not name and len(found[0]) < 3:
-            return found[0][1:]
-        if kind not in ("", "text", "list"):
-            raise _malformed(written, f"has {found[0]}: a field is {{name}}, :text or :list")
-        if name and not kind:
-            slots.append(name)
+    def marker(field: Field) -> str:
+        if field.kind not in ("", "text", "list"):
+            raise _malformed(written, f"has {field.written}: a field is {{name}}, :text or :list")
+        if not field.name:
+            gaps.append(Gap("skip"))
+        elif field.kind or field.name == "model":
+            gaps.append(Gap(field.kind or "text", field.name))
+        else:
+            slots.append(field.name)
             return _FIGURE
-        gaps.append(Gap(kind or "skip", name or ""))
         return _GAP
 
-    marked = _FIELD.sub(placeholder, body.replace(r"\|", "∣"))
+    marked = filled(body.replace(r"\|", "∣").translate(_WITHOUT_MARKERS), marker)
     text = tidy(Traced.of(_LINK.sub(r"\1", marked)))
     names = [*slots, *(gap.name for gap in gaps if gap.name)]
     runs = _runs(text.text.strip("| "), iter(slots))

@@ -60,6 +60,9 @@ class Traced:
             done = found.end()
         return Traced.join([*parts, self[done:]]) if parts else self
 
+    def removeprefix(self, prefix: str) -> "Traced":
+        return self[len(prefix) :] if self.text.startswith(prefix) else self
+
     def strip(self) -> "Traced":
         return self[len(self) - len(self.text.lstrip()) : len(self.text.rstrip())]
 

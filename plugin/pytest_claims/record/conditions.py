@@ -1,6 +1,7 @@
 """What a set of results was measured on: the models, the dtypes and the corpora."""
 
 import re
+import shlex
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -34,10 +35,18 @@ def conditions(cases: Iterable[Case]) -> Conditions:
                 dtypes.add(str(dtype))
             corpora.update(_corpora(protocol))
         if not protocols:
-            dtypes.update(re.findall(r"--model-dtype=(\w+)", case.command))
-            named = re.findall(r"--corpus=([^\s']+)", case.command)
-            corpora.update(PurePosixPath(path).name for path in named)
+            dtypes.update(_option(case, "--model-dtype"))
+            corpora.update(PurePosixPath(path).name for path in _option(case, "--corpus"))
     return Conditions(tuple(sorted(models)), tuple(sorted(dtypes)), tuple(sorted(corpora)))
+
+
+def _option(case: Case, name: str) -> list[str]:
+    """The values that the case's command gives this option."""
+    try:
+        words = shlex.split(case.command)
+    except ValueError:  # Masking a secret may have taken a quote with it.
+        words = case.command.split()
+    return [word.removeprefix(f"{name}=") for word in words if word.startswith(f"{name}=")]
 
 
 def _corpora(value: object) -> Iterator[str]:

@@ -60,6 +60,11 @@ def relative(path: str | Path, root: Path) -> str:
     return Path(os.path.relpath(path, root)).as_posix()
 
 
+def is_outside(name: str) -> bool:
+    """Whether a file with this name in the record lies outside the root."""
+    return name.startswith(("../", ELSEWHERE))
+
+
 def note_of_place(name: str, recorded: str, root: Path) -> Path:
     """The file that holds the absolute path of an input that is elsewhere."""
     return root / PLACES / hashlib.sha256(os.fsencode(f"{name} {recorded}")).hexdigest()[:32]
@@ -106,6 +111,6 @@ class Inputs:
         except OSError:
             pass
         # A clone has no copy of what lies outside the root, or of what git ignores.
-        if name.startswith(("../", ELSEWHERE)) or name in self._record.ignored:
+        if is_outside(name) or name in self._record.ignored:
             return "unreached"
         return "missing"

@@ -17,6 +17,12 @@ Outcome = Literal["supported", "refuted", "inconclusive", "error", "not run"]
 Known = Literal["refuted", "inconclusive"]
 
 
+def file_and_line(where: str) -> tuple[str, int | None]:
+    """The parts of a `file:line`, or of a file alone."""
+    file, _, line = where.rpartition(":")
+    return (file, int(line)) if line.isdecimal() else (where, None)
+
+
 class Section(Struct, kw_only=True, omit_defaults=True):
     """A field that holds its default is left out of the file."""
 
@@ -283,7 +289,7 @@ class Waiver(Section, kw_only=True):
 
     @property
     def file(self) -> str:
-        return self.where.rpartition(":")[0]
+        return file_and_line(self.where)[0]
 
 
 class Record(Section, kw_only=True):

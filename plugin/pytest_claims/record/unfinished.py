@@ -34,8 +34,9 @@ def begin(folder: Path, begun: Iterable[str]) -> None:
             return
 
 
-def find(folder: Path) -> Path | None:
-    """The note, if there is one."""
+def find(report: Path) -> Path | None:
+    """The note, if there is one. `report` is the folder or its `claims.json`."""
+    folder = report.parent if report.is_file() else report
     return next((note for note in _places(folder) if note.exists()), None)
 
 

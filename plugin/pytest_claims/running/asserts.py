@@ -14,13 +14,14 @@ from pathlib import Path
 from types import FrameType
 from typing import TYPE_CHECKING
 
+from pytest_claims.packages import PYTEST, package_of
 from pytest_claims.running import syntax
 from pytest_claims.running.files import is_installed
 
 if TYPE_CHECKING:
     from pytest_claims.judging import Verdict
 
-_CALLERS_OF_TESTS = {"_pytest", "pluggy", "hypothesis", "pytest_claims", "unittest", "asyncio"}
+_CALLERS_OF_TESTS = {*PYTEST, "hypothesis", "pytest_claims", "unittest", "asyncio"}
 _RANKERS = {"max", "min", "sorted", "sort", "nlargest", "nsmallest"}
 _CONTAINERS = {"list", "tuple", "set", "dict"}
 _INNER = (ast.GeneratorExp, ast.ListComp, ast.SetComp, ast.DictComp, ast.Lambda, ast.IfExp)
@@ -117,7 +118,7 @@ def truth_of(verdict: "Verdict", asker: FrameType) -> Truth | None:
     """Place a `bool(verdict)`; None when pytest itself asked, to explain a failure."""
     stack = []
     frame: FrameType | None = asker
-    while frame and frame.f_globals.get("__name__", "").partition(".")[0] not in _CALLERS_OF_TESTS:
+    while frame and package_of(frame) not in _CALLERS_OF_TESTS:
         stack.append(site_of(frame, frame.f_lasti))
         frame = frame.f_back
     return Truth(verdict, tuple(stack)) if stack else None

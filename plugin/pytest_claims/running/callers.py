@@ -7,10 +7,10 @@ from functools import cache
 from pathlib import Path, PurePath
 from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, ModuleType
 
+from pytest_claims.packages import PYTEST, package_of
 from pytest_claims.running.files import is_installed, is_ours
 
-_RUNNERS = {"_pytest", "pluggy"}
-_TOOLS = _RUNNERS | {"pytest_claims", "hypothesis", "coverage", "xdist"}
+_TOOLS = {*PYTEST, "pytest_claims", "hypothesis", "coverage", "xdist"}
 _SOURCE_READERS = {"linecache", "tokenize", "importlib._bootstrap_external"}
 _STORES = {"STORE_GLOBAL", "STORE_ATTR"}
 _CONSTANTS = (str, bytes, int, float, PurePath, range, frozenset, type(None))
@@ -20,10 +20,6 @@ _CODE = (FunctionType, BuiltinFunctionType, ModuleType, type)
 @cache
 def _is_own(file: str) -> bool:
     return not is_installed(file)
-
-
-def _package(frame: FrameType) -> str:
-    return str(frame.f_globals.get("__name__", "")).partition(".")[0]
 
 
 class Callers:
@@ -40,7 +36,7 @@ class Callers:
         """Whether the user's code called a library's method, whose object may keep the content."""
         direct, inner = True, None
         while frame:
-            package, own = _package(frame), _is_own(frame.f_code.co_filename)
+            package, own = package_of(frame), _is_own(frame.f_code.co_filename)
             if own and not self.own and inner:
                 self.through_an_object = _is_library_method(inner)
             if own:

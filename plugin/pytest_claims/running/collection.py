@@ -129,12 +129,12 @@ class Collection:
             have = names[id(claim)]
             # A table that cannot be found is that case's own error, and has no rows to name.
             fixed = (item.get_closest_marker("models") or not have) and "" not in have
-            if isinstance(claim.known, Mapping) and fixed:
-                for model in sorted(set(claim.known) - have):
-                    raise ClaimsError(
-                        f"{relative(item.path, self.root)}:{claim.line}: known= names {model!r}, "
-                        f"but the claim is about {', '.join(sorted(have)) or 'no model'}"
-                    )
+            if isinstance(claim.known, Mapping) and fixed and not have.issuperset(claim.known):
+                model = min(set(claim.known) - have)
+                raise ClaimsError(
+                    f"{relative(item.path, self.root)}:{claim.line}: known= names {model!r}, "
+                    f"but the claim is about {', '.join(sorted(have)) or 'no model'}"
+                )
 
     def cases(self, redactor: Redactor) -> dict[pytest.Item, Case]:
         selected = set(self._session.items)

@@ -7,14 +7,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from types import TracebackType
 
+from pytest_claims.packages import OURS
 from pytest_claims.record.inputs import relative
 
-_OURS = ("pytest_claims", "claimlab")
 _PYTHON = tuple(Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "scripts"))
 
 
 def is_ours(file: str | Path) -> bool:
-    folders = (top for name in _OURS for top in getattr(sys.modules.get(name), "__path__", ()))
+    folders = (top for name in OURS for top in getattr(sys.modules.get(name), "__path__", ()))
     return any(map(Path(file).is_relative_to, folders))
 
 

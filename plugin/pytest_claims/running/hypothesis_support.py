@@ -98,15 +98,20 @@ class _Search:
             self._bad_input = error
             raise
         except (Exception, pytest.fail.Exception):
-            self._tried += self._failing is None
+            self._count_try()
             # Hypothesis ends by running the shrunk input again, so the last failure is that one.
             self._kept, self._failing, self._at_failure = attempt, drawn, means
             raise
-        self._tried += self._failing is None
+        self._count_try()
         self._kept = self._kept or attempt
         self._asserted = self._asserted or any(truth.asserted for truth in attempt.truths)
         self._whole.fault = self._whole.fault or attempt.misuse()
         return result
+
+    def _count_try(self) -> None:
+        """What is run after the first failure only shrinks it."""
+        if self._failing is None:
+            self._tried += 1
 
     def _note(self, drawn: list[str], means: list[Mean], names: Counter[str], mean: Mean) -> None:
         means.append(mean)

@@ -12,7 +12,14 @@ from msgspec import Struct
 
 from pytest_claims.declare import marks_of
 from pytest_claims.record import store
-from pytest_claims.record.inputs import EDITED, ELSEWHERE, PLACES, note_of_place, relative
+from pytest_claims.record.inputs import (
+    EDITED,
+    ELSEWHERE,
+    PLACES,
+    is_outside,
+    note_of_place,
+    relative,
+)
 from pytest_claims.record.schema import Record
 from pytest_claims.running.callers import wrapped_in
 from pytest_claims.running.files import is_installed
@@ -87,7 +94,9 @@ class InputTracker:
         That is all it opened, for a module with `cache(read_csv)`, and what a library's object
         opened, as any module or fixture could hold that object.
         """
-        for path in self._imports.reached_from(self._entries(file)) if opened else ():
+        if not opened:
+            return
+        for path in self._imports.reached_from(self._entries(file)):
             self._reads.of_module[path] |= self._reads.of_objects
             wrapped = wrapped_in(getattr(self._imports.modules.get(path), "__dict__", {}))
             if not all(map(_is_the_users, wrapped)):
@@ -165,7 +174,7 @@ def _name_all(digests: dict[str, str], root: Path) -> dict[str, str]:
 
 
 def ignored_by_git(names: list[str], root: Path) -> list[str]:
-    inside = [name for name in names if not name.startswith(("../", ELSEWHERE))]
+    inside = [name for name in names if not is_outside(name)]
     if not inside:
         return []
     try:

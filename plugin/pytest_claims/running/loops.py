@@ -72,7 +72,9 @@ class LoopTracer:
         met: Counter[Loop] = Counter()
 
         def on_line(frame: FrameType, event: str, argument: object) -> Any:
-            for loop in list(self._loops) if event == "line" else ():
+            if event != "line":
+                return on_line
+            for loop in list(self._loops):
                 if loop.file != file or loop.is_generator:
                     continue
                 if frame.f_lineno == loop.line:

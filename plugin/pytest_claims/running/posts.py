@@ -10,10 +10,11 @@ import pytest
 from pytest_claims.declare import Claim, Waive
 from pytest_claims.errors import ClaimsError
 from pytest_claims.gate.waivers import contexts_for
+from pytest_claims.posts.captures import composed, figures_of, joined
 from pytest_claims.posts.document import Block
 from pytest_claims.posts.figures import Printed
 from pytest_claims.posts.matcher import Match
-from pytest_claims.posts.post import Post, Unbound, composed, figures_of, joined
+from pytest_claims.posts.post import Post, Unbound
 from pytest_claims.posts.sentence import parse
 from pytest_claims.posts.uses import uses
 from pytest_claims.record.inputs import ELSEWHERE, relative

@@ -107,7 +107,7 @@ class Reads:
             self._hashing.now = False
 
     def hear(self, event: str, arguments: tuple[Any, ...], frame: FrameType | None) -> None:
-        named = arguments[event == "os.rename"]
+        named = arguments[1] if event == "os.rename" else arguments[0]
         if not isinstance(named, str | bytes | os.PathLike) or getattr(self._hashing, "now", False):
             return
         try:

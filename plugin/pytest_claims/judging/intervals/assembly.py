@@ -227,7 +227,7 @@ def _settled(node: Extreme, level: Level) -> bool:
 def _extreme(node: Extreme, level: Level) -> Interval:
     """A maximum is high if any operand is, which is many chances; low only if all are."""
     chances = sum(1 for operand in node.operands if operand.samples) or 1
-    low_tail, high_tail = (level / chances, level)[:: node.sign]
+    low_tail, high_tail = (level / chances, level) if node.sign > 0 else (level, level / chances)
     pick = max if node.sign > 0 else min
     low = pick((interval(each, low_tail) for each in node.operands), key=lambda b: b.low)
     high = pick((interval(each, high_tail) for each in node.operands), key=lambda b: b.high)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 
 import numpy as np
 
@@ -38,7 +39,7 @@ def search(node: Custom, lows: Floats, highs: Floats) -> tuple[float, float]:
 
     def descend(sign: int, start: Floats) -> float:
         point, slacks, least = start.copy(), np.zeros(len(start)), math.inf
-        for index in [*range(len(point))] * N_PASSES:
+        for _, index in product(range(N_PASSES), range(len(point))):
             curve = partial(along, sign, point, index)
             point[index], here, slacks[index] = _lowest(curve, lows[index], highs[index])
             least = min(least, here)

@@ -42,7 +42,7 @@ class Side:
     def __init__(
         self, sign: int, means: Sequence[Mean], errors: Floats, slopes: Mapping[Node, float]
     ) -> None:
-        self._sign, self._means = sign, means
+        self._means = means
         self._slopes = np.array([sign * slopes[mean] for mean in means], dtype=float)
         self._errors = errors  # [mean, unit]: each unit's share of each mean's error
         self._pulls = self._slopes @ errors

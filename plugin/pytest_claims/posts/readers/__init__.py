@@ -9,7 +9,8 @@ from pathlib import Path, PurePosixPath
 
 from pytest_claims.errors import ClaimsError
 from pytest_claims.posts.document import Document
-from pytest_claims.posts.readers.builder import MAX_BYTES, MAX_DEPTH, Builder, with_newlines
+from pytest_claims.posts.readers.builder import MAX_DEPTH, Builder
+from pytest_claims.posts.readers.files import MAX_BYTES, with_newlines
 
 READERS = {
     "markdown": ".md .markdown .mdown .qmd .rmd",

@@ -22,22 +22,17 @@ from pytest_claims.posts.document import (
 from pytest_claims.posts.normalise import tidy
 from pytest_claims.posts.numbers import numbers_in
 from pytest_claims.posts.readers.captions import gather_tables
+from pytest_claims.posts.readers.files import MAX_BYTES, read_text
 from pytest_claims.posts.readers.tables import MAX_SPAN, STARTS_WITH_NUMBER, Cell, Grid, Row
 from pytest_claims.posts.source_map import Traced
 from pytest_claims.record.inputs import digest
 
-MAX_BYTES = 4_000_000
 MAX_DEPTH = 100
 UNKNOWN = "#"
 """Stands for a number that is no result and that only a renderer knows, such as a `\\ref`."""
 GATE_THE_HTML = "gate the built HTML"
 
-_NEWLINE = re.compile(r"\r\n?")
 _WORD = re.compile(r"[A-Za-z_]{2}|=")
-
-
-def with_newlines(text: Traced) -> Traced:
-    return text.sub(_NEWLINE, "\n")
 
 
 @dataclass
@@ -75,30 +70,12 @@ class Builder:
         self._length = 0
 
     def open(self, name: str, limit: int, *, strict: bool = True) -> Traced:
-        """Add a file to the post's sources, and return its text.
-
-        Without `strict`, as for a journal's old style file, bytes that are not UTF-8 pass.
-        """
-        text = self._texts.get(name) or self._read(name, limit, strict)
+        """Add a file to the post's sources, and return its text."""
+        text = self._texts.get(name) or read_text(self.root, name, limit, strict=strict)
         sources = self.document.sources
         base = sources[-1].base + len(sources[-1].text) + 1 if sources else 0
         sources.append(SourceFile(name, text, base))
-        return Traced.of(text, base)[text.startswith("\ufeff") :]
-
-    def _read(self, name: str, limit: int, strict: bool) -> str:
-        try:
-            with (self.root / name).open("rb") as file:
-                data = file.read(limit + 1)
-            if len(data) > limit:
-                raise ClaimsError(f"{name} is over the limit of {limit // 10**6} MB: split it")
-            text = data.decode("utf-8", "strict" if strict else "surrogateescape")
-        except OSError as error:
-            raise ClaimsError(f"cannot read the post {name}: {error.strerror}") from None
-        except UnicodeDecodeError as error:
-            raise _not_utf8(name, data, error.start) from None
-        if "\0" in text:
-            raise _not_utf8(name, data, data.index(0))
-        return text
+        return Traced.of(text, base).removeprefix("\ufeff")
 
     def refusal(self, at: Traced, problem: str) -> ClaimsError:
         return ClaimsError(f"{self.document.where(at.origins[0] if at else 0)}: {problem}")
@@ -214,7 +191,8 @@ class Builder:
             return
         self._end_cell(table)
         if any(cell.text.text.strip(UNKNOWN) for cell in table.cells):
-            table.header_rows += header and table.header_rows == len(table.rows)
+            if header and table.header_rows == len(table.rows):
+                table.header_rows += 1
             table.rows.append(Row(table.cells))
         table.cells = []
 
@@ -284,7 +262,9 @@ class Builder:
             unread = self._unread.get(origins[hole.start()])
             if unread and flow.kinds.get(unread.origin) != "code":
                 yield replace(unread, start=hole.start(), end=hole.end())
-        for tag in self.templates.finditer(block.text) if self.templates else ():
+        if self.templates is None:
+            return
+        for tag in self.templates.finditer(block.text):
             origin = origins[tag.start()]
             if tag.lastgroup != "harmless" and flow.kinds.get(origin) != "code":
                 for number in block.numbers_between(*tag.span()):
@@ -307,14 +287,8 @@ class Builder:
         start = 0
         for cell, text, titles in zip(row.cells, texts, row.titles, strict=False):
             block.columns.append(Column(start, start + len(text), titles))
-            for number in block.numbers_between(start, start + len(text)) if cell.repeated else ():
-                number.excused_as = "repeated"
+            if cell.repeated:
+                for number in block.numbers_between(start, start + len(text)):
+                    number.excused_as = "repeated"
             start += len(text) + len(CELL_BREAK)
         return block
-
-
-def _not_utf8(name: str, data: bytes, at: int) -> ClaimsError:
-    line = data.count(b"\n", 0, at) + 1
-    return ClaimsError(
-        f"{name}:{line}: the file's encoding is not UTF-8 (byte 0x{data[at]:02x}): save it as UTF-8"
-    )

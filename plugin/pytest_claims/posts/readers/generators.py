@@ -7,13 +7,8 @@ import posixpath
 import re
 
 from pytest_claims.posts.readers import html
-from pytest_claims.posts.readers.builder import (
-    GATE_THE_HTML,
-    MAX_BYTES,
-    MAX_DEPTH,
-    Builder,
-    with_newlines,
-)
+from pytest_claims.posts.readers.builder import GATE_THE_HTML, MAX_DEPTH, Builder
+from pytest_claims.posts.readers.files import MAX_BYTES, with_newlines
 from pytest_claims.posts.readers.plain import is_rule, lines_of
 from pytest_claims.posts.source_map import Traced
 

@@ -16,6 +16,7 @@ BLOCKS = HEADINGS | {
     *("main", "nav", "ol", "option", "p", "section", "summary", "text", "ul"),
 }
 TABLE_PARTS = {"table", "thead", "tbody", "tfoot", "tr", "td", "th"}
+CELLS = ("td", "th")
 _CODE = {"code", "kbd", "samp", "tt"}
 _SETTINGS = {"del": "struck", "s": "struck", "strike": "struck", "blockquote": "quoted"}
 TEMPLATE_VALUE = re.compile(r"\{\{[^{}]{1,300}\}\}|<%=[^%]{1,300}%>")
@@ -67,7 +68,7 @@ class Elements:
         elif tag == "table":
             self.builder.open_table(omits_spanned=True)
             self.in_row = self._in_head = False
-        elif tag in ("td", "th"):
+        elif tag in CELLS:
             self.builder.cell()
             self._has_data |= tag == "td"
         self.in_row |= tag in ("tr", "td", "th")
@@ -91,9 +92,11 @@ class Elements:
 
     def span(self, attribute: str, value: str) -> None:
         """Take note of a cell's `colspan` or `rowspan`."""
-        if re.fullmatch(r"[0-9]{1,6}", value) and attribute.lower() == "colspan":
+        if not re.fullmatch(r"[0-9]{1,6}", value):
+            return
+        if attribute.lower() == "colspan":
             self.builder.span(width=int(value))
-        elif re.fullmatch(r"[0-9]{1,6}", value) and attribute.lower() == "rowspan":
+        elif attribute.lower() == "rowspan":
             self.builder.span(height=int(value))
 
     def text(self, text: Traced, *, code: bool = False) -> None:
@@ -171,8 +174,9 @@ def read_fragment(text: Traced, elements: Elements) -> None:
             elements.start(tag)
             if not elements.hidden_by:
                 note_attributes(piece, elements.builder)
-            for found in _ATTRIBUTE.finditer(piece.text) if tag in ("td", "th") else ():
-                elements.span(found[1], found[found.lastindex or 0])
+            if tag in CELLS:
+                for found in _ATTRIBUTE.finditer(piece.text):
+                    elements.span(found[1], found[found.lastindex or 0])
         if kind in ("end", "empty"):
             elements.end(tag)
 

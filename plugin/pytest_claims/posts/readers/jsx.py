@@ -8,7 +8,7 @@ from tree_sitter import Node
 from pytest_claims.posts.formulas import in_formulas
 from pytest_claims.posts.readers import html
 from pytest_claims.posts.readers.builder import GATE_THE_HTML, MAX_DEPTH, UNKNOWN, Builder
-from pytest_claims.posts.readers.jsx_values import Names
+from pytest_claims.posts.readers.jsx_values import ELEMENTS, Names
 from pytest_claims.posts.readers.syntax import Tree, unescaped
 from pytest_claims.posts.source_map import Traced
 
@@ -46,7 +46,6 @@ _COMPONENTS = {
     "heading": "h2",
 }
 _SHAPES = {"svg", "g", "path", "rect", "circle", "ellipse", "line", "polyline", "stop", "text"}
-_ELEMENTS = ("jsx_element", "jsx_self_closing_element")
 _STRINGS = ("string", "template_string")
 _HOLDERS = {
     "array",
@@ -60,7 +59,6 @@ _LITERAL = re.compile(r"[-+]?(?:\d[\d_]*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 _RESULT = re.compile(r"\d\.\d|\d ?[%×]|</")
 _TITLED = 7
 """The level of a component's `title`, which lies under every `h1` to `h6`."""
-_CELLS = ("td", "th")
 _SPAN = re.compile(r"(?i)\b((?:col|row)span)=[{\"']*(\d+)")
 _SEPARATOR = re.compile("_")
 
@@ -106,7 +104,7 @@ class _Walk:
     def code(self, node: Node, *, data: bool, name: Traced | None = None) -> None:
         """Find what a reader may be shown. `data` says whether a number here would count."""
         kind = node.type
-        if kind in _ELEMENTS:
+        if kind in ELEMENTS:
             with self.builder.aside():
                 self._element(node, inline=False)
         elif kind in _STRINGS:
@@ -212,8 +210,9 @@ class _Walk:
         if self.names.shows_imported_data(opening, self.tree):
             self.builder.note(self.builder.unread(self.tree.source(opening), GATE_THE_HTML))
         self.elements.start(tag)
-        for key, value in _SPAN.findall(self.tree.source(opening).text) if tag in _CELLS else ():
-            self.elements.span(key, value)
+        if tag in html.CELLS:
+            for key, value in _SPAN.findall(self.tree.source(opening).text):
+                self.elements.span(key, value)
         if opening != node:
             self._children(node.children)
         self.elements.end(tag)
@@ -243,11 +242,11 @@ class _Walk:
         )
         done = children[0].end_byte
         for child in children[1:]:
-            if child.type not in (*_ELEMENTS, "jsx_expression", "jsx_closing_element"):
+            if child.type not in (*ELEMENTS, "jsx_expression", "jsx_closing_element"):
                 continue
             self.elements.text(html.without_entities(self.tree.cut(done, child.start_byte)))
             done = child.end_byte
-            if child.type in _ELEMENTS:
+            if child.type in ELEMENTS:
                 self._element(child, inline=in_prose)
             elif child.type == "jsx_expression":
                 self._expression(child)

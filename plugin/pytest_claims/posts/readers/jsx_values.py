@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from pytest_claims.posts.readers.syntax import Tree
 
-_ELEMENTS = ("jsx_element", "jsx_self_closing_element")
+ELEMENTS = ("jsx_element", "jsx_self_closing_element")
 _ARITHMETIC = {"+", "-", "*", "/", "%", "**"}
 _REARRANGING = {"map", "flatMap", "filter", "slice", "join", "sort", "find", "entries", "keys"}
 _REARRANGING |= {"values", "toUpperCase", "toLowerCase", "useState", "useRef", "trim", "reverse"}
@@ -44,7 +44,7 @@ class Names:
         parts: list[Node | None] = list(node.named_children)
         if kind in ("identifier", "shorthand_property_identifier"):
             return tree.source(node).text not in self.known
-        if kind in (*_ELEMENTS, "arrow_function", "function_expression"):
+        if kind in (*ELEMENTS, "arrow_function", "function_expression"):
             return False  # What they show is looked at where it stands.
         if kind in ("member_expression", "subscript_expression"):
             parts = [field("object")]

@@ -6,7 +6,7 @@ from typing import Any
 from pylatexenc import latexwalker
 
 from pytest_claims.posts.document import CAPTION_BELOW
-from pytest_claims.posts.formulas import in_formulas
+from pytest_claims.posts.formulas import in_formulas, without_spaces
 from pytest_claims.posts.readers import siunitx, tex_syntax
 from pytest_claims.posts.readers.builder import MAX_DEPTH, UNKNOWN, Builder
 from pytest_claims.posts.readers.tex_drawings import without_geometry
@@ -27,7 +27,6 @@ _BEFORE_A_VALUE = re.compile(r"(?:[=<>$(]|\\(?:approx|pm|sim))\s*\Z")
 _AFTER_A_VALUE = re.compile(r"(?:\{\w*\})?\s*(?:\$|\\[%)]|\\pm|\\times\s*\$)")
 
 _PARAGRAPH = re.compile(r"\n[ \t]*\n\s*")
-_SPACE = re.compile(r"(?<![,\s])\s+")
 _THIN_THOUSANDS = re.compile(r"(?<=\d)\\,(?=\d{3}(?!\d))")
 _TRIM = re.compile(r"(?<=\\cmidrule)\((?:[lr](?:\{[^{}]*\})?){1,2}\)|[<>]\{\$\}")
 _LENGTH = re.compile(
@@ -58,6 +57,12 @@ def read(text: Traced, builder: Builder) -> None:
 
 def read_maths(text: Traced, builder: Builder) -> None:
     _Walk(text.sub(_BARE_PERCENT, "\\"), builder).run(maths=True)
+
+
+def _between_numbers(command: str) -> str:
+    if command.endswith("frac"):
+        return "/"
+    return "–" if command.endswith("range") else " "
 
 
 class _Walk:
@@ -125,7 +130,7 @@ class _Walk:
 
     def _characters(self, text: Traced, maths: bool) -> None:
         if maths:
-            self.builder.add(text.sub(_SPACE, ""))
+            self.builder.add(without_spaces(text))
             return
         text, done = text.shown_as(text.text.replace("`", "‘")), 0
         for found in _PARAGRAPH.finditer(text.text):
@@ -153,12 +158,14 @@ class _Walk:
             divide()
             self.under_table = False
             self._titles(node)
-            self.builder.within["quoted"] += name in _QUOTES
+            if name in _QUOTES:
+                self.builder.within["quoted"] += 1
             if starts_maths:
                 self._maths(node.nodelist)
             else:
                 self._nodes(node.nodelist, maths)
-            self.builder.within["quoted"] -= name in _QUOTES
+            if name in _QUOTES:
+                self.builder.within["quoted"] -= 1
             divide()
         if panel:
             self.builder.close_panel()
@@ -229,7 +236,7 @@ class _Walk:
 
     def _inline(self, name: str, source: Traced, given: list[Any], maths: bool) -> None:
         if name in tex_syntax.QUANTITIES or name in tex_syntax.NUMBERS or name.endswith("frac"):
-            between = "/" if name.endswith("frac") else "–" if name.endswith("range") else " "
+            between = _between_numbers(name)
             shown = [part for part in given if not self._source(part).text.startswith("[")]
             for index, part in enumerate(shown):
                 if index:
@@ -240,7 +247,8 @@ class _Walk:
             "textsuperscript",
             "ensuremath",
         ):
-            self.builder.add(source.shown_as("^" * (name == "textsuperscript")))
+            if name == "textsuperscript":
+                self.builder.add(source.shown_as("^"))
             outer, self.in_code = self.in_code, self.in_code or name == "texttt"
             if name == "ensuremath":
                 self._maths(given)
@@ -248,7 +256,9 @@ class _Walk:
                 self._nodes(given, False)
             self.in_code = outer
         else:
-            symbol = " " if name == "\\" else "" if given else tex_syntax.symbol_of(name)
+            symbol = "" if given else tex_syntax.symbol_of(name)
+            if name == "\\":  # A line break, whatever its options.
+                symbol = " "
             self.builder.add(source.shown_as(symbol))
             if symbol not in ("", "−") and not maths and source.text[-1].isspace():
                 self.builder.space()

@@ -5,7 +5,7 @@ from typing import Any
 
 import pyromark
 
-from pytest_claims.posts.formulas import in_formulas
+from pytest_claims.posts.formulas import in_formulas, without_spaces
 from pytest_claims.posts.readers import generators, html
 from pytest_claims.posts.readers.builder import GATE_THE_HTML, Builder
 from pytest_claims.posts.readers.plain import lines_of
@@ -47,7 +47,6 @@ _PRINTS = re.compile(
 """Code whose output is text. Most other cells draw, or show nothing."""
 _OPTION_LINE = re.compile(r"^:(?!alt:)[\w-]+:.*", re.M)
 _TEX = re.compile(r"[\\{]")
-_SPACE = re.compile(r"(?<![,\s])\s+")
 
 
 def read(text: Traced, builder: Builder) -> None:
@@ -108,8 +107,9 @@ class _Walk:
     def _start(self, tag: str, detail: Any, cut: Any, span: dict[str, int]) -> None:
         if tag in _ELEMENTS:
             self.elements.start(detail["level"].lower() if tag == "Heading" else _ELEMENTS[tag])
+        if tag == "Image":
+            self.images += 1
         if tag in ("CodeBlock", "HtmlBlock", "Image"):
-            self.images += tag == "Image"
             self.gathered = self.gathered or []
             info = (_named(detail)[1] or "") if tag == "CodeBlock" else ""
             self.fence = _within(cut(span["start"], span["end"]), info)
@@ -121,7 +121,8 @@ class _Walk:
             self.builder.note(_within(cut(span["start"], span["end"]), detail["title"]))
 
     def _end(self, tag: str) -> None:
-        self.images -= tag == "Image"
+        if tag == "Image":
+            self.images -= 1
         if tag in ("CodeBlock", "HtmlBlock", "Image") and not self.images:
             content, self.gathered = Traced.join(self.gathered or []), None
             if tag == "HtmlBlock":
@@ -196,7 +197,7 @@ class _Walk:
 
             read_maths(text, self.builder)
         else:
-            self.builder.add(text.sub(_SPACE, ""))
+            self.builder.add(without_spaces(text))
             self.builder.formula(in_formulas(text))
 
 

@@ -43,7 +43,10 @@ def read(text: Traced, builder: Builder) -> None:
 def _end_of_code(text: Traced, opening: re.Match[str], builder: Builder) -> int:
     closer, depth = "}" if opening["brace"] else ">", 0
     for found in _IN_CODE.finditer(text.text, opening.start()):
-        depth += (found[0] == "{") - (found[0] == "}")
+        if found[0] == "{":
+            depth += 1
+        elif found[0] == "}":
+            depth -= 1
         if found[0] == closer and depth <= 0:
             return found.end()
     raise builder.refusal(
@@ -68,6 +71,6 @@ def _tag(tag: Traced, found: re.Match[str], builder: Builder, names: Names) -> T
         jsx.read(closed, builder, names)
     name = jsx.element_name(found["tag"])
     if name in html.TABLE_PARTS | html.HIDDEN | {"sup", "code", "br", "del", "s"}:
-        return tag.shown_as(f"<{found['closing']}{name}{'/' * empty}>")
+        return tag.shown_as(f"<{found['closing']}{name}{'/' if empty else ''}>")
     # The zero-width space keeps the line from starting an HTML block, which is not Markdown.
     return tag.shown_as(f"\u200b<{'p' if name in html.BLOCKS else 'span'}>")

@@ -4,7 +4,8 @@ import tree_sitter_json
 from tree_sitter import Node
 
 from pytest_claims.posts.readers import markdown
-from pytest_claims.posts.readers.builder import Builder, with_newlines
+from pytest_claims.posts.readers.builder import Builder
+from pytest_claims.posts.readers.files import with_newlines
 from pytest_claims.posts.readers.syntax import Tree
 from pytest_claims.posts.source_map import Traced
 

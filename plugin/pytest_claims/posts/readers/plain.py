@@ -64,8 +64,7 @@ def _table(lines: list[Traced], builder: Builder) -> None:
         if is_rule(line.text):
             builder.rule(under_header="|" in line.text)
             continue
-        row = line.strip()
-        row = row[row.text.startswith("|") :]
+        row = line.strip().removeprefix("|")
         for cell in _CELL.finditer(row.text):
             if cell[0]:
                 builder.cell()

@@ -83,7 +83,9 @@ class Grid:
                 for other in below or range(at + cell.height + 1, at):
                     covered[other, cell.column] = cell
             row.cells = placed
-        for at, row in enumerate(rows if repeat else ()):
+        if not repeat:
+            return
+        for at, row in enumerate(rows):
             anchor = next(cell.text for cell in row.cells if cell.text).origins[0]
             for cell in row.cells:
                 if not cell.text and (spanning := covered.get((at, cell.column))):

@@ -6,7 +6,8 @@ import re
 from dataclasses import dataclass
 
 from pytest_claims.posts.readers import tex_names
-from pytest_claims.posts.readers.builder import MAX_BYTES, MAX_DEPTH, Builder, with_newlines
+from pytest_claims.posts.readers.builder import MAX_DEPTH, Builder
+from pytest_claims.posts.readers.files import MAX_BYTES, with_newlines
 from pytest_claims.posts.source_map import Traced
 
 MAX_EXPANSIONS = 100_000
@@ -60,7 +61,10 @@ def group_at(text: Traced, start: int) -> tuple[Traced, int] | None:
         return None
     depth = 1
     for found in _BRACES.finditer(text.text, opening.end()):
-        depth += (found[0] == "{") - (found[0] == "}")
+        if found[0] == "{":
+            depth += 1
+        elif found[0] == "}":
+            depth -= 1
         if not depth:
             return text[opening.end() : found.start()], found.end()
     return text[opening.end() :], len(text)
@@ -167,7 +171,7 @@ class Expander:
                 # With any other signature it stays undefined, and so unread.
                 if form := _SIGNATURE.fullmatch(signature[0].text):
                     default = None if form["default"] is None else signature[0].group(form, 1)
-                    count = form["required"].count("m") + (default is not None)
+                    count = form["required"].count("m") + (0 if default is None else 1)
                     self._define(head[1], _Macro(body[0], count, default))
                 elif not re.search(r"\d", _PARAMETER.sub("", body[0].text)):
                     self.declared.add(head[1])
@@ -195,7 +199,9 @@ class Expander:
         """Take the definitions of each package that lies with the post."""
         option = _ARGUMENT.match(text.text, at)
         listed = group_at(text, option.end() if option else at)
-        for given in listed[0].text.split(",") if listed else ():
+        if listed is None:
+            return
+        for given in listed[0].text.split(","):
             name = tex_file(given.strip() + _PACKAGES[command], self.builder)
             if name and name not in self._packages:
                 self._packages.add(name)
@@ -222,7 +228,7 @@ class Expander:
                 optional = name == "InputIfFileExists" or self._in_package
                 return self._include(file[0], within, optional=optional), file[1]
         elif name in _IMPORTERS:
-            folder = group_at(text, at + text.text.startswith("*", at))
+            folder = group_at(text, at + 1 if text.text.startswith("*", at) else at)
             if folder and (file := group_at(text, folder[1])):
                 outer, start = self._folder, self._folder if name.startswith("sub") else ""
                 self._folder = posixpath.join(start, self.expand(folder[0], within).text.strip())
