@@ -138,7 +138,9 @@ def probes(model: Model, scale: float) -> Workload:
         places, right = [(Point.STREAM, layer) for layer in layers], []
         streams = (peer.activations_at_end(part.clean, places) for part in (seen, unseen))
         for to_fit, to_score in zip(*streams, strict=True):
-            probe = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000, tol=1e-8))
+            probe = make_pipeline(
+                StandardScaler(), LogisticRegression(solver="newton-cg", tol=1e-8)
+            )
             probe.fit(to_fit.astype(float), seen.labels)
             right.append(probe.predict(to_score.astype(float)) == unseen.labels)
         return np.array(right, dtype=float)
