@@ -11,6 +11,7 @@ from pytest_claims.errors import ClaimsError
 from pytest_claims.masking import masked, secrets
 from pytest_claims.record import store, unfinished
 from pytest_claims.record.lock import locked
+from pytest_claims.record.provenance import provenance
 from pytest_claims.record.schema import Record
 from pytest_claims.regression.diff import Comparison
 from pytest_claims.views import badge, html, markdown
@@ -53,7 +54,8 @@ def write_report(
             unfinished.settle(folder, record)
             for name in VIEWS:
                 (folder / name).unlink(missing_ok=True)
-            _write_views(ViewModel(record, comparison, posts), folder)
+            origin = provenance(record, root, folder)
+            _write_views(ViewModel(record, comparison, posts, origin), folder)
     except OSError as error:
         raise ClaimsError(f"cannot write the report in {folder}: {error}") from None
     return record

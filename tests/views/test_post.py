@@ -44,7 +44,7 @@ def run(pytester):
 
 def test_each_figure_is_marked_and_a_wrong_one_blocks_the_post(run):
     page, comment = run(POST)
-    assert re.findall(r'<a class="figure (\w+)"[^>]*>([^<]+)', page) == [
+    assert re.findall(r'<a class="figure (\w+)"[^>]* id=[^>]*>([^<]+)', page) == [
         ("checked", "0.50"),
         ("wrong", "3.00"),
         ("waived", "7.7%"),
@@ -52,10 +52,10 @@ def test_each_figure_is_marked_and_a_wrong_one_blocks_the_post(run):
         ("unchecked", "9.25%"),
     ]
     assert "may not be published" in page and "may not be published" in comment
-    assert "The gain is 3.00 there</a></h3>" in page
+    assert "The gain is 3.00 there.</a></h3>" in page
     assert "quoted from the paper" in page
     assert "<script" not in page
-    assert set(re.findall(r'href="#(\w+)"', page)) <= set(re.findall(r'id="(\w+)"', page))
+    assert set(re.findall(r'href="#([^"]+)"', page)) <= set(re.findall(r'id="([^"]+)"', page))
 
 
 def test_a_true_post_may_be_published(run):

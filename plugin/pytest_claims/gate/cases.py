@@ -1,5 +1,6 @@
 """What one case of the record does for its figures, and why it keeps the gate closed."""
 
+import shlex
 from collections.abc import Iterator
 
 from pytest_claims.gate.decision import Refusal
@@ -140,7 +141,7 @@ class Cases:
         problem = f"the claim is {case.verdict}{', as known' if case.as_known else ''}"
         failed = [use for found in uses(case.checks).values() for use in found]
         if any(role == "equal" and check.verdict != "supported" for check, role in failed):
-            fix = f"correct the figure (`pytest-claims update {self.post.name}`)"
+            fix = f"correct the figure (`pytest-claims update {shlex.quote(self.post.name)}`)"
         elif case.verdict == "inconclusive":
             fix = "measure on more prompts, or claim less"
         else:

@@ -1,5 +1,6 @@
 """May this post go out?"""
 
+import shlex
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -70,7 +71,8 @@ class Gate:
         return Refusal(
             name,
             "the record has no claim about this post",
-            f"write claims for it (`pytest-claims init {name}` makes a start) and run them",
+            f"write claims for it (`pytest-claims init {shlex.quote(name)}` makes a start) "
+            "and run them",
             details=(f"it has claims about {known}",) if known else (),
         )
 

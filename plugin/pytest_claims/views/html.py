@@ -1,33 +1,69 @@
 """`claims.html`: one file, with no script and nothing to fetch."""
 
-import hashlib
-import math
 from collections.abc import Sequence
+from functools import cache
 
-from pytest_claims.record.schema import Case, Environment, HeatMap, Variation
-from pytest_claims.views import forests, plots
-from pytest_claims.views.details import details
+from markupsafe import Markup
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers.python import PythonLexer
+
+from pytest_claims.record.schema import Case, Environment, Variation
+from pytest_claims.views import formatting
+from pytest_claims.views.page import anchors, cards, evidence, posts
 from pytest_claims.views.templating import MARKUP
 from pytest_claims.views.view_model import ViewModel
 
 
 def render(view_model: ViewModel) -> str:
-    return MARKUP.get_template("claims.html.jinja").render(
+    groups = cards.groups(view_model)
+    by_path = {post.path: posts.PostPart(post) for post in view_model.posts}
+    return MARKUP.get_template("page/report.html.jinja").render(
         view_model=view_model,
         record=view_model.record,
+        provenance=view_model.provenance,
+        groups=groups,
+        parts={p.case.id: p for group in groups for card in group.cards for p in card.parts},
+        posts=by_path,
+        title=_title(view_model, list(by_path.values()), groups),
+        marks=posts.MARKS,
+        models=_models(view_model.cases),
         environments=_environments(view_model),
         grid=_grid(view_model.cases),
-        anchor=_anchor,
-        shade=_shade,
-        details=details,
-        forests=forests,
-        plots=plots,
+        anchors=anchors,
+        evidence=evidence,
+        highlighted=cache(_highlighted),
     )
 
 
-def _anchor(name: str) -> str:
-    """The same in every run, so that a link to a claim lasts."""
-    return "c" + hashlib.sha256(name.encode(errors="replace")).hexdigest()[:10]
+def _title(view_model: ViewModel, shown: list[posts.PostPart], groups: list[cards.Group]) -> str:
+    if len(shown) == 1:
+        return shown[0].title
+    if len(shown) == 2 and sum(len(post.title) for post in shown) < 100:
+        return f"The evidence for “{shown[0].title}” and “{shown[1].title}”"
+    if shown:
+        return f"The evidence for {len(shown)} posts"
+    if len(groups) == 1 and groups[0].topic:
+        return formatting.clip(groups[0].title, 120)
+    name = view_model.provenance.repository.rpartition("/")[2]
+    return f"The claims of {name}" if name else "Claims and their evidence"
+
+
+_LEXER, _FORMATTER = PythonLexer(), HtmlFormatter(nowrap=True)
+
+
+def _highlighted(code: str) -> Markup:
+    """Pygments escapes the code."""
+    return Markup(highlight(code, _LEXER, _FORMATTER))
+
+
+def _models(cases: Sequence[Case]) -> dict[str, list[str]]:
+    """The revisions of each model that was measured."""
+    found: dict[str, set[str]] = {}
+    for protocol in (m.protocol for case in cases for m in case.measurements):
+        if protocol.get("model") and protocol.get("revision"):
+            found.setdefault(str(protocol["model"]), set()).add(str(protocol["revision"]))
+    return {model: sorted(found[model]) for model in sorted(found)}
 
 
 def _environments(view_model: ViewModel) -> list[tuple[Environment, list[Case]]]:
@@ -47,18 +83,3 @@ def _grid(cases: Sequence[Case]) -> dict[tuple[str, str], dict[str, Variation]]:
             columns.setdefault((variation.choice, variation.label), {})[case.id] = variation
     choices = list(dict.fromkeys(choice for choice, _ in columns))
     return dict(sorted(columns.items(), key=lambda column: choices.index(column[0][0])))
-
-
-def _shade(heat_map: HeatMap) -> list[list[tuple[str, int]]]:
-    """Each cell's text, and its distance from the centre from −100 to 100."""
-
-    def offset(value: float | None) -> float:
-        return value - heat_map.centre if value is not None and plots.drawable(value) else 0.0
-
-    reach = max((abs(offset(value)) for row in heat_map.values for value in row), default=0) or 1
-    places = max(0, 2 - math.floor(math.log10(reach)))
-
-    def text(value: float | None) -> str:
-        return "" if value is None else f"{value:z.{places}f}".replace("-", "−")
-
-    return [[(text(v), round(100 * offset(v) / reach)) for v in row] for row in heat_map.values]

@@ -6,6 +6,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from pytest_claims.views import diff_text, formatting
+from pytest_claims.views.drawing import heat, scales, spreads
 
 
 def _markdown_text(value: object) -> str:
@@ -20,6 +21,15 @@ def _markdown_text(value: object) -> str:
     return Markup(re.sub(r"(?<!\w)@(?=\w)", "@&#8288;", text))
 
 
+def _excerpt(prompt: str) -> str:
+    """A long prompt's end, which is what the model continues, matters as much as its start."""
+    return prompt if len(prompt) <= 400 else f"{prompt[:150]} … {prompt[-250:]}"
+
+
+def _without_fields(sentence: str) -> str:
+    return re.sub(r"\{(?:\w+|\.\.\.)(?::\w+)?\}", "…", sentence)
+
+
 MARKUP = Environment(
     loader=PackageLoader("pytest_claims.views"),
     autoescape=True,
@@ -28,6 +38,9 @@ MARKUP = Environment(
     lstrip_blocks=True,
     keep_trailing_newline=True,
 )
-MARKUP.globals.update(formatting=formatting, baseline=diff_text)
-MARKUP.filters.update(number=formatting.number, clip=formatting.clip)
+MARKUP.globals.update(formatting=formatting, baseline=diff_text, heat=heat.heat, zip=zip)
+MARKUP.filters.update(
+    clip=formatting.clip, short=spreads.short, excerpt=_excerpt, without_fields=_without_fields
+)
+MARKUP.tests.update(drawable=scales.drawable)
 MARKDOWN = MARKUP.overlay(finalize=_markdown_text)

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from pytest_claims.record.provenance import Provenance
 from pytest_claims.record.schema import Case, Record
 from pytest_claims.regression.diff import Comparison
 from pytest_claims.views import formatting
@@ -17,14 +18,6 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class ClaimView:
     cases: list[Case]
-
-    @property
-    def file(self) -> str:
-        return self.cases[0].file
-
-    @cached_property
-    def sentence(self) -> str:
-        return formatting.heading(self.cases)
 
 
 @dataclass(frozen=True)
@@ -44,6 +37,7 @@ class ViewModel:
     record: Record
     comparison: Comparison | None = None
     posts: Sequence[PostView] = ()
+    provenance: Provenance = field(default_factory=Provenance)
 
     @cached_property
     def claims(self) -> list[ClaimView]:

@@ -1,0 +1,1 @@
+"""What each part of `claims.html` says. `templates/page` lays it out."""
