@@ -176,3 +176,15 @@ def test_a_file_past_the_limit_is_refused_not_cut_short(save, monkeypatch):
     monkeypatch.setattr(files, "MAX_CHARACTERS", 20)
     with pytest.raises(ClaimsError, match="over 20 characters"):
         Prompts.load(save("p.csv", "clean,answer\nTo, a\nBy, b\n"))
+
+
+@pytest.mark.parametrize("column", ["clean", "corrupt"])
+def test_no_break_spaces_in_place_of_spaces_are_refused(save, column):
+    pasted = OBJECTS[1] | {column: OBJECTS[1][column].replace(" ", "\xa0")}
+    with pytest.raises(ClaimsError, match=f"line 2, the words of {column} are parted by no-break"):
+        Prompts.load(save("p.jsonl", json_lines([OBJECTS[0], pasted])))
+
+
+def test_a_few_no_break_spaces_are_read_as_typed(save):
+    prompt = "In World War\xa0II they marched 10\xa0km to"
+    assert Prompts.load(save("p.jsonl", json_lines([{"clean": prompt}]))).clean == (prompt,)
