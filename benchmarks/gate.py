@@ -77,14 +77,18 @@ def vendor(folder: Path, count: int) -> int:
     return size
 
 
+def _seconds_of_children() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 def seconds_to_gate(post: Path) -> float:
     """The least CPU time of three."""
     times = []
     for _ in range(3):
-        before = os.times()
+        before = _seconds_of_children()
         subprocess.run(["pytest-claims", "gate", post], check=True, capture_output=True)
-        after = os.times()
-        times.append(sum(after[2:4]) - sum(before[2:4]))
+        times.append(_seconds_of_children() - before)
     return min(times)
 
 

@@ -43,9 +43,12 @@ class Run:
     """The interpreter of an environment with other versions of the libraries."""
 
     def __str__(self) -> str:
-        extras = [self.fault and self.fault.__name__, self.python and "old libraries"]
-        usual = f"{self.dtype}, {self.engine}, threads {self.threads}, batch {self.batch_tokens}"
-        return ", ".join([*filter(None, extras), usual])
+        words = f"{self.dtype}, {self.engine}, threads {self.threads}, batch {self.batch_tokens}"
+        if self.python:
+            words = f"old libraries, {words}"
+        if self.fault:
+            words = f"{self.fault.__name__}, {words}"
+        return words
 
 
 # Faults are planted below the claims, as a library would plant them: no claim or protocol says so.
@@ -80,7 +83,8 @@ def folded_weights(patch: pytest.MonkeyPatch) -> None:
             value_bias.zero_()
         return module
 
-    _after_loading(patch, fold)
+    load = Files.load
+    patch.setattr(Files, "load", lambda *arguments: fold(load(*arguments)))
 
 
 def dropout_on(patch: pytest.MonkeyPatch) -> None:
@@ -94,15 +98,14 @@ def dropout_on(patch: pytest.MonkeyPatch) -> None:
     patch.setattr(Reference, "run", in_training)
 
 
-def _after_loading(patch: pytest.MonkeyPatch, change: Callable[[Any], Any]) -> None:
-    load = Files.load
-    patch.setattr(Files, "load", lambda *arguments: change(load(*arguments)))
-
-
 BASELINE = Run()
 CLEAN = [
-    *(Run("auto", *varied) for varied in [(2, 4096), (1, 16), (2, 50), (3, 128), (4, 300)]),
-    *(Run("reference", *varied) for varied in [(1, 4096), (2, 16), (1, 50), (3, 128), (2, 300)]),
+    Run(engine, threads, batch_tokens)
+    for engine, settings in {
+        "auto": [(2, 4096), (1, 16), (2, 50), (3, 128), (4, 300)],
+        "reference": [(1, 4096), (2, 16), (1, 50), (3, 128), (2, 300)],
+    }.items()
+    for threads, batch_tokens in settings
 ]
 FAULTS = [
     Run(fault=bos_added),
@@ -119,11 +122,12 @@ def pairs(part: str, old_python: Path | None) -> list[tuple[Run, Run]]:
         return [(BASELINE, Run(dtype="float64"))] + [
             (Run(dtype=dtype), replace(other, dtype=dtype))
             for dtype in ("float16", "bfloat16")
-            for other in (Run("auto", 2, 50), Run("reference"))
+            for other in (Run(threads=2, batch_tokens=50), Run("reference"))
         ]
     if part == "upgrade":
-        engines = ("auto", "reference") if old_python else ()
-        return [(Run(engine, python=old_python), Run(engine)) for engine in engines]
+        if old_python is None:
+            return []
+        return [(Run(engine, python=old_python), Run(engine)) for engine in ("auto", "reference")]
     return [(BASELINE, run) for run in (CLEAN if part == "clean" else FAULTS)]
 
 

@@ -3,23 +3,34 @@
 import resource
 import time
 import timeit
+from functools import partial
 
 import numpy as np
 from scipy.stats import bootstrap
 
 from pytest_claims import estimate, statistic
 
-CLAIMS = {
-    "a mean": (1, False, lambda a: a),
-    "a coverage": (3, False, lambda kept, none, clean: (kept - none) / (clean - none)),
-    "a paired 0/1 difference": (2, True, lambda a, b: a - b),
-}
 SIZES = (1000, 100_000)
 
 
-def _rows(count, outcomes, n):
-    rows = np.random.default_rng(n).normal(np.c_[[2, 1, 5][:count]], size=(count, n))
-    return (rows > 1).astype(float) if outcomes else rows
+def _normal(means, n):
+    """[mean, prompt]"""
+    return np.random.default_rng(n).normal(np.array(means)[:, None], size=(len(means), n))
+
+
+def _outcomes(means, n):
+    return (_normal(means, n) > 1).astype(float)
+
+
+# For each, its rows for n prompts, and its formula.
+CLAIMS = {
+    "a mean": (partial(_normal, [2]), lambda a: a),
+    "a coverage": (
+        partial(_normal, [2, 1, 5]),
+        lambda kept, none, clean: (kept - none) / (clean - none),
+    ),
+    "a paired 0/1 difference": (partial(_outcomes, [2, 1]), lambda a, b: a - b),
+}
 
 
 def _best(run):
@@ -39,17 +50,16 @@ def _scipy(rows, formula):
 
 def main():
     ours = {
-        name: [_ours(_rows(count, outcomes, n), formula) for n in SIZES]
-        for name, (count, outcomes, formula) in CLAIMS.items()
+        name: [_ours(rows(n), formula) for n in SIZES] for name, (rows, formula) in CLAIMS.items()
     }
-    (values,) = _rows(1, False, SIZES[0])
+    (values,) = _normal([2], SIZES[0])
     median = _best(lambda: str(statistic(np.median, values) > 0))
     # Read before SciPy adds its own. Linux gives it in KiB.
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
     print("| A verdict on | 1,000 prompts | 100,000 prompts | SciPy's bootstrap, 1,000 prompts |")
     print("|---|--:|--:|--:|")
-    for name, (count, outcomes, formula) in CLAIMS.items():
-        times = [*ours[name], _scipy(_rows(count, outcomes, SIZES[0]), formula)]
+    for name, (rows, formula) in CLAIMS.items():
+        times = [*ours[name], _scipy(rows(SIZES[0]), formula)]
         print(f"| {name} |", " | ".join(f"{each:.1f} ms" for each in times), "|")
     print(f"| a median, by `statistic` | {median:.0f} ms | | |")
     print(f"\nOur process peaked at {peak:.2f} GB.")

@@ -77,7 +77,9 @@ def _percentages(rates: Rates) -> str:
 def _one_look(options: Options) -> Rows:
     yield ["Data or claim", "n", "Ours", "t-test's power", "SciPy", "SciPy's runs"]
     for each in one_look.SIMULATED:
-        for n in each.sizes if options.only in each.name else ():
+        if options.only not in each.name:
+            continue
+        for n in each.sizes:
             cell = simulate(
                 each, n, options.runs, options.share(FOR_SCIPY * min(1, SCIPY_FULL_SIZE / n))
             )

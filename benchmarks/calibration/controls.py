@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtri
@@ -30,6 +31,7 @@ class Contest:
     share_of_runs: float = 1.0
 
 
+_MORE_PROMPTS: dict[str, Any] = {"grows": "prompts", "share_of_runs": 0.2}
 CONTESTS = [
     Contest("at the boundary, measured exactly", BOUNDARY, 39),
     Contest("at the boundary, measured exactly", BOUNDARY, 100),
@@ -37,9 +39,13 @@ CONTESTS = [
     Contest("at the boundary, a noisy subject", BOUNDARY, 100, errors=(0.3, 0.1)),
     Contest("no effects, a subject 3 times as noisy", 0, 39, spread=0, errors=(3, 1)),
     Contest("no effects, a subject 10 times as noisy", 0, 39, spread=0, errors=(10, 1)),
-    Contest("no effects, a subject 3 times as noisy", 0, 39, 0, (3, 1), "prompts", 0.2),
-    Contest("no effects, a subject 10 times as noisy", 0, 39, 0, (10, 1), "prompts", 0.2),
-    Contest("at the boundary, a noisy subject", BOUNDARY, 39, 1, (0.3, 0.1), "prompts", 0.2),
+    Contest(
+        "no effects, a subject 3 times as noisy", 0, 39, spread=0, errors=(3, 1), **_MORE_PROMPTS
+    ),
+    Contest(
+        "no effects, a subject 10 times as noisy", 0, 39, spread=0, errors=(10, 1), **_MORE_PROMPTS
+    ),
+    Contest("at the boundary, a noisy subject", BOUNDARY, 39, errors=(0.3, 0.1), **_MORE_PROMPTS),
     Contest("a circuit picked at random", None, 39),
     Contest("a circuit picked at random", None, 100),
     Contest("a circuit picked at random", None, 100, grows="controls"),

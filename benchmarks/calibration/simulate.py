@@ -1,12 +1,12 @@
 """Run one scenario many times, through the public interface, and count the wrong verdicts."""
 
 import warnings
-import zlib
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import stdtrit
 
+from benchmarks.calibration.growing import generator
 from benchmarks.calibration.one_look import EFFECT, Estimand, Rule
 from pytest_claims import estimate
 
@@ -28,7 +28,7 @@ class Cell:
 
 def simulate(scenario: Estimand | Rule, n: int, runs: int, scipy_runs: int = 0) -> Cell:
     """SciPy sees the first `scipy_runs` of the same data sets."""
-    rng = np.random.default_rng([zlib.crc32(scenario.name.encode()), n])
+    rng = generator(scenario.name, n)
     if isinstance(scenario, Estimand):
         return _estimand(scenario, rng, n, runs, scipy_runs)
 
