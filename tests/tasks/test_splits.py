@@ -20,7 +20,7 @@ def encoded(task):
 
 
 def marks(task):
-    return frozenset().union(*encoded(task).marks)
+    return encoded(task).marks.of_all
 
 
 def reviews(n, start=0):
@@ -70,16 +70,16 @@ def test_a_task_with_no_labels_says_so(task):
 
 def test_clusters_are_joined_with_copies():
     a, b, c, d = reviews(4)
-    assert encoded(Prompts([a, b, c])).clusters is None
-    assert encoded(Prompts([a, b, a])).clusters == [0, 1, 0]
+    assert encoded(Prompts([a, b, c])).resampling.by_prompt is None
+    assert encoded(Prompts([a, b, a])).resampling.by_prompt == [0, 1, 0]
     task = Prompts([a, b, b, c, d], clusters=[1, 1.0, "2", 2, 3])
-    assert encoded(task).clusters == [0, 0, 0, 0, 1]
+    assert encoded(task).resampling.by_prompt == [0, 0, 0, 0, 1]
 
 
 def test_ioi_is_clustered_by_template_in_both_orders():
     clustered, plain = encoded(IOI(n=60, clusters="template")), encoded(IOI(n=60))
-    assert np.bincount(clustered.clusters).tolist() == [4] * 15
-    assert (plain.clusters, plain.tokens_digest) == (None, clustered.tokens_digest)
+    assert np.bincount(clustered.resampling.by_prompt).tolist() == [4] * 15
+    assert (plain.resampling.by_prompt, plain.tokens_digest) == (None, clustered.tokens_digest)
     assert (
         len(marks(IOI(n=30, clusters="template")) & marks(IOI(30, seed=1, clusters="template")))
         == 15
