@@ -23,7 +23,7 @@ import transformer_lens.model_bridge  # noqa: F401  (imported once, for every fo
 from claimlab.circuits import sites
 from claimlab.engines.reference import Reference
 from claimlab.experiments import setup
-from claimlab.models.sources import Files
+from claimlab.models.saved import Files
 from pytest_claims.record import store
 from pytest_claims.record.schema import Record
 from pytest_claims.regression import tolerance

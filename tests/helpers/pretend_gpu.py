@@ -110,7 +110,9 @@ class _OnDevice(torch.Tensor):
     __torch_function__ = torch._C._disabled_torch_function_impl
 
     @staticmethod
-    def __new__(cls, values, device):
+    def __new__(cls, values, device=None, requires_grad=False):
+        if device is None:  # accelerate makes a weight again by calling its class.
+            return torch.nn.Parameter(values, requires_grad)
         if values.dtype == torch.float64 and not _Rules.has_float64:
             raise TypeError("Cannot convert a pretend Tensor to float64 dtype")
         tensor = torch.Tensor._make_wrapper_subclass(
@@ -123,6 +125,9 @@ class _OnDevice(torch.Tensor):
         )
         tensor.on_host = values
         return tensor
+
+    def __init__(self, *args, **kwargs):
+        pass
 
     def __repr__(self):
         return f"{self.on_host} on {self.device}"

@@ -11,7 +11,7 @@ import torch
 from claimlab import corpus
 from claimlab.fixtures import options
 from claimlab.models import loading
-from claimlab.models.sources import Files
+from claimlab.models.saved import Files
 from tests.helpers.lab_runs import LOSS, TRUE, record, verdicts
 
 MARKED = f"""{LOSS}
