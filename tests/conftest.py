@@ -35,3 +35,9 @@ def pytest_collection_modifyitems(config, items):
             "real weights" if item.get_closest_marker("gpt2") else item.nodeid.partition("::")[0]
         )
         item.add_marker(pytest.mark.xdist_group(group))
+
+
+@pytest.fixture(autouse=True)
+def one_width(monkeypatch):
+    """What a run prints must not depend on the terminal that the tests are run in."""
+    monkeypatch.setenv("COLUMNS", "100")

@@ -24,6 +24,8 @@ VerdictT = TypeVar("VerdictT")
 @dataclass
 class Ledger(Generic[VerdictT]):
     level: float = DEFAULT_LEVEL
+    sentence: str = ""
+    """The claim's, which may give a threshold its unit."""
     verdicts: list[VerdictT] = field(default_factory=list)
     """Every verdict made, used or not, in order."""
     notes: list[str] = field(default_factory=list)
@@ -36,6 +38,8 @@ class Ledger(Generic[VerdictT]):
     """Told of each mean that `estimate` makes."""
     looks: Any = None
     """The `judging.growth.Looks` of the test function, while that runs."""
+    work: str = ""
+    """How far the measuring has got, such as `40 of 101 runs`, for a slow run's progress."""
     scans: list[Any] = field(default_factory=list)
     """The sets of estimates whose values were read together, as `judging.picking` notes them."""
 

@@ -144,7 +144,7 @@ def test_a_refusal_gives_the_place_the_sentence_both_values_and_the_next_step(pr
     for part in [
         "post.md:4: the claim is refuted",
         '"It keeps 34% of it."',
-        "printed 34%, measured 88.0% [87.",
+        "printed 34%, measured 88.00% [87.",
         "next: correct the figure (`pytest-claims update post.md`)",
         "it excuses nothing",
         "::error file=post.md,line=4,title=pytest-claims::the claim is refuted, as known%0A",

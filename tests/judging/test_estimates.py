@@ -14,7 +14,7 @@ def test_an_estimate_describes_its_values():
     e = estimate(2 * noise() + 0.17).named("coverage")
     assert (e.value, e.sd, e.n) == pytest.approx((0.17, 2, 28))
     assert f"{e:.0%}" == "17%"
-    assert f"{e}" == f"coverage 0.17 [{e.low:.3g}, {e.high:.3g}] (n = 28)"
+    assert f"{e}" == f"coverage 0.17 [{e.low:.2f}, {e.high:.2f}] (n = 28)"
 
 
 @pytest.mark.parametrize("form", [list, tuple, iter, np.array, lambda v: np.array(v, "float32")])
@@ -68,7 +68,7 @@ def test_estimates_hash_by_identity():
 def test_origins_survive_arithmetic():
     first, second = Origin("nll"), Origin("kl")
     ratio = estimate(noise(), origin=first) / estimate(noise() + 5, origin=second)
-    assert (ratio.origins, ratio.name) == ([first, second], "nll / kl")
+    assert (ratio.origins, ratio.name) == ([first, second], "ratio of nll to kl")
 
 
 @pytest.mark.parametrize(

@@ -13,4 +13,4 @@ def test_the_examples_of_verdicts_hold():
 def test_the_growing_claim_prints_what_the_page_shows(pytester):
     claim, console = manual.blocks(manual.page("docs/growing.md"))
     claim.save(pytester.path)
-    manual.assert_shown(console.text.partition("\n")[2], pytester.runpytest().stdout.str())
+    manual.assert_shown(console.text.partition("\n")[2], pytester.runpytest("-v").stdout.str())

@@ -176,4 +176,4 @@ def test_the_record_holds_a_statistics_columns():
     loss = estimate(X, "s", origin=Origin("loss"))
     (check,), measurements, _ = evidence([statistic(pearson, loss, Y) > 0], str)
     assert [each.name for each in measurements] == ["loss", "column 2 of pearson"]
-    assert (check.name, check.n, check.measurements) == ("pearson", 100, [0, 1])
+    assert (check.name, check.n, check.measurements) == ("pearson(loss, Y)", 100, [0, 1])

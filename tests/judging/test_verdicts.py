@@ -30,7 +30,7 @@ def test_only_a_decided_verdict_is_true_or_false():
 def test_a_verdict_gives_estimate_interval_threshold_and_n():
     e = estimate(noise() + 0.25).named("coverage")
     assert str(e > 0.9) == (
-        f"refuted: coverage 0.25 [{e.low:.3g}, {e.high:.3g}] > 0.9 (n = 28, 95% interval)"
+        f"refuted: coverage 0.25 [{e.low:.2f}, {e.high:.2f}] > 0.9 (n = 28, 95% interval)"
     )
 
 

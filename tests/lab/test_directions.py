@@ -234,3 +234,37 @@ def test_a_shared_cluster_is_refused_and_a_split_shares_none():
 def test_what_cannot_be_fitted_or_scored_is_named(make, said):
     with pytest.raises(ClaimsError, match=said):
         make()
+
+
+def test_directions_add_and_scale_and_keep_their_prompts():
+    found = on(TRAIN).clean.direction(SITE)
+    (other,) = found.random(n=1)
+    ours, theirs = np.array(found.vector), np.array(other.vector)
+    for made, wanted in [
+        (found + other, ours + theirs),
+        (theirs - found, theirs - ours),
+        (sum([other, found]) / 2, (ours + theirs) / 2),
+        (np.float32(2) * found - torch.tensor(theirs), 2 * ours - theirs),
+    ]:
+        np.testing.assert_allclose(made.vector, wanted, atol=1e-6)
+        with pytest.raises(ClaimsError, match="prompts"):
+            _ = on(TRAIN).add(SITE, made).nll
+
+
+def test_a_product_with_a_direction_is_that_with_its_vector():
+    found = on(TRAIN).clean.direction(SITE)
+    held_out, seen = (on(each).clean.activations(SITE) for each in (TEST, TRAIN))
+    np.testing.assert_array_equal(held_out @ found, held_out @ found.vector)
+    assert found @ found == pytest.approx(np.linalg.norm(found.vector) ** 2)
+    assert on(TEST).clean.estimate(held_out @ found).n == len(held_out)
+    with pytest.raises(ClaimsError, match="prompts"):
+        on(TRAIN).clean.estimate(seen @ found)
+
+
+@pytest.mark.parametrize(
+    "misuse",
+    [lambda d: d + 1, lambda d: d * d, lambda d: d + np.ones(3), np.linalg.norm, lambda d: d / "2"],
+)
+def test_other_arithmetic_on_a_direction_points_to_its_vector(misuse):
+    with pytest.raises((ClaimsError, TypeError), match=r"take \.vector"):
+        misuse(on(TRAIN).clean.direction(SITE))

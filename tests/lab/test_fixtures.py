@@ -262,6 +262,6 @@ def test_the_rerun_command_has_a_far_corpus_as_typed_and_the_record_does_not(pro
     pytester = project(MARKED)
     far = Path(corpus.OTHER_TEXT)
     monkeypatch.setattr(options, "relative", lambda path, root: f"(elsewhere)/{path.name}")
-    result = pytester.runpytest("--model=./one", f"--corpus={far}", "-k", "each")
+    result = pytester.runpytest("--model=./one", f"--corpus={far}", "-k", "each", "-v")
     assert f" {shlex.quote(f'--corpus={far}')}" in result.stdout.str()
     assert str(far.parent) not in json.dumps(record(pytester))

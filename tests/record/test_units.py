@@ -11,8 +11,8 @@ from pytest_claims.record.units import Unit, labelled
     ("text", "value", "measured", "shown"),
     [
         ("34%", 0.34, (0.8791, 0.8393, 0.9228), "87.9% [83.9%, 92.3%]"),
-        ("~13 percent", 0.13, (-0.358, -0.52, -0.2), "-36% [-52%, -20%]"),
-        ("40", 0.4, (0.41, 0.3, 0.5), "41% [30%, 50%]"),
+        ("~13 percent", 0.13, (-0.358, -0.52, -0.2), "-35.8% [-52.0%, -20.0%]"),
+        ("40", 0.4, (0.41, 0.3, 0.5), "41.0% [30.0%, 50.0%]"),
         ("0%", 0.0, (0.002, -0.004, 0.008), "0.2% [-0.4%, 0.8%]"),
         ("3 pp", 0.03, (0.031, 0.02, 0.04), "3.1pp [2.0pp, 4.0pp]"),
         ("11.25", 11.25, (11.2549, 5.1, 17.4), "11.25 [5.10, 17.40]"),
@@ -37,6 +37,7 @@ def test_an_end_of_the_interval_is_not_rounded_onto_the_threshold():
 
 def test_only_the_threshold_itself_makes_a_sentence_percent():
     assert Unit.in_sentence("It keeps 87% of 50", 0.87).number(0.8) == "80%"
+    assert Unit.in_sentence("It falls to -0.700", -0.7).number(0.8) == "0.800"
     assert Unit.in_sentence("It keeps 87% of 50", 0.5).number(0.8) == "0.8"
 
 

@@ -202,8 +202,8 @@ def test_left_out_and_new_cases_are_listed_and_are_no_move():
     old = record(case(), case("test_b"), not_run("test_c"))
     new = record(case(), not_run("test_b"), case("test_c"))
     assert not compare(old, new).moved
-    assert "not compared:\n  claims/test_ioi.py::test_b" in told(old, new)
-    assert "baseline:\n  claims/test_ioi.py::test_c" in told(old, new)
+    assert "not compared:\n    claims/test_ioi.py::test_b" in told(old, new)
+    assert "baseline:\n    claims/test_ioi.py::test_c" in told(old, new)
 
 
 @pytest.mark.parametrize(

@@ -67,7 +67,7 @@ def test_an_undecided_claim_grows(grow, project, mean, verdict, sizes, level):
     assert (check["look"], check["level"], check["n"]) == (len(sizes), level, sizes[-1])
     assert len(run.cases["test_it"]["checks"]) == len(run.cases["test_it"]["measurements"]) == 1
     said = f"n = {sizes[-1]}, {100 * level:g}% interval, look {len(sizes)} of 3"
-    for view in (run.table, project.stored.with_name("claims.html").read_text()):
+    for view in (project.run("-v").table, project.stored.with_name("claims.html").read_text()):
         assert said in " ".join(view.split())
 
 
@@ -306,3 +306,15 @@ def test_stopping_at_another_look_is_not_a_move(grow, project):
 def test_a_size_is_a_whole_number(arguments):
     with pytest.raises(ClaimsError, match="whole number"):
         sample_size(*arguments)
+
+
+@pytest.mark.parametrize(("at_most", "look"), [(28, 0), (29, 1)])
+def test_a_sample_that_is_all_there_is_has_no_looks(grow, at_most, look):
+    run = grow(f"""
+        from pytest_claims import sample_size
+
+        @claim("It is positive")
+        def test_it(): assert estimate(values(sample_size(28, at_most={at_most}), 3)) > 0
+    """)
+    assert last_check(run).get("look", 0) == look
+    assert ("look 1 of 3" in last_check(run)["text"]) == bool(look)

@@ -13,6 +13,7 @@ from pytest_claims.posts.post import Post
 from pytest_claims.posts.uses import uses
 from pytest_claims.record.inputs import Inputs
 from pytest_claims.record.schema import Case, Check
+from pytest_claims.record.units import Unit
 
 RUN_AGAIN = "run the claims again"
 
@@ -109,9 +110,8 @@ class Cases:
                 details.append(f"on its own: {case.command}")
         elif case.verdict != "supported":
             problem, remedy = self._of_verdict(case)
-            details = details or [
-                c.text for c in case.checks if c.verdict != "supported" and c.text
-            ]
+            failed = [check for check in case.checks if check.verdict != "supported"]
+            details = details or [line for check in failed for line in check.text.splitlines()]
             details = details or case.message.splitlines()[:3]
             if case.kept:
                 details.append(f"kept from an earlier run of: {case.command}")
@@ -174,19 +174,8 @@ def _as_recorded(case: Case) -> list[str]:
 
 
 def _measured(check: Check, number: Printed) -> str:
-    """The measured value and its interval in the figure's own unit, to one more digit."""
+    """The measured value and its interval, in the figure's own unit."""
     if check.value is None:
-        return check.text
-
-    def shown(value: float | None) -> str:
-        if value is None:
-            return "unbounded"
-        if number.percent:
-            return f"{value:.{number.decimals + 1}%}"
-        if number.power < 0:
-            return f"{value:.{number.decimals + 1}e}"
-        return f"{value:.{number.decimals + (value != round(value) or number.decimals > 0)}f}"
-
-    if check.low == check.high:
-        return f"measured {shown(check.value)}"
-    return f"measured {shown(check.value)} [{shown(check.low)}, {shown(check.high)}]"
+        return " ".join(check.text.split())
+    measured = f"measured {Unit.of(number.text, number.value or 0.0).point(check)}"
+    return f"{measured} ({check.name})" if check.name else measured

@@ -11,6 +11,7 @@ from pytest_claims.errors import ClaimsError
 from pytest_claims.judging import expression
 from pytest_claims.judging.estimates import Estimate, derived
 from pytest_claims.judging.leaves import Mean, Node
+from pytest_claims.judging.names import Name
 from pytest_claims.judging.quantities import Quantity, figures_in, quantities_of
 from pytest_claims.judging.samples import Sample, read_values
 
@@ -22,11 +23,16 @@ def _over_many(
 ) -> Estimate:
     if not any(member.node.is_result for member in members):
         raise TypeError(f"{caller}() takes estimates: for plain numbers, use estimate() or exact()")
-    names = {member.name for member in members}
-    name = f"{caller} {names.pop() if len(names) == 1 else ''}".rstrip()
     node = build([member.node for member in members])
     drawn = tuple(members) if isinstance(node, expression.Extreme) else ()
-    return Estimate(Quantity(node, f"{name} of {len(members)}", figures_in(members), drawn))
+    return Estimate(Quantity(node, _name_of_many(caller, members), figures_in(members), drawn))
+
+
+def _name_of_many(caller: str, members: Sequence[Quantity]) -> Name:
+    """Such as `largest coverage of 5`."""
+    kinds = {member.called.short for member in members}
+    short = f"{caller} {kinds.pop()}".rstrip() if len(kinds) == 1 else caller
+    return Name(f"{short} of {len(members)}", short)
 
 
 def average(estimates: Iterable[Estimate | float]) -> Estimate:
@@ -40,7 +46,7 @@ def average(estimates: Iterable[Estimate | float]) -> Estimate:
         return _over_many("average", members, expression.Average)
     values, _ = read_values([member.value for member in members], None)
     seeds = Mean(values, Sample(None, len(values), of_seeds=True))
-    return Estimate(Quantity(seeds, f"average of {len(values)}", figures_in(members)))
+    return Estimate(Quantity(seeds, Name.vague(f"average of {len(values)}"), figures_in(members)))
 
 
 def largest(estimates: Iterable[Estimate]) -> Estimate:

@@ -6,8 +6,11 @@ from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
+from msgspec.structs import asdict
+
 from pytest_claims import ledger
 from pytest_claims.errors import ClaimsError
+from pytest_claims.judging import names, source
 from pytest_claims.judging.advice import doubt_of, growth_needed
 from pytest_claims.judging.expression import difference
 from pytest_claims.judging.intervals import Interval, Level, interval
@@ -17,6 +20,7 @@ from pytest_claims.judging.questions import Doubt, Question, status_of
 from pytest_claims.judging.samples import Kind
 from pytest_claims.judging.verdicts import Verdict, users_line
 from pytest_claims.record.schema import Check, FigureUse, Status
+from pytest_claims.record.units import Unit
 
 RELATIONS: dict[str, Callable[[float, float], bool]] = {
     "<": operator.lt,
@@ -24,7 +28,6 @@ RELATIONS: dict[str, Callable[[float, float], bool]] = {
     ">": operator.gt,
     ">=": operator.ge,
 }
-MIRRORED = str.maketrans("<>", "><")
 
 
 class Comparable(HasQuantity):
@@ -46,13 +49,21 @@ class Comparable(HasQuantity):
         return self._compare(">=", other)
 
     def _compare(self, relation: str, other: object) -> Verdict:
-        return compare(self.quantity, relation, quantity_of(other, f"each side of {relation}"))
+        own, rival = sides(self, relation, other)
+        return compare(own, relation, rival)
 
     def __ne__(self, other: object) -> NoReturn:
         raise TypeError(
             "!= says nothing about size or direction: write `a > x`, `a < x` or "
             "`abs(a - x) > margin`"
         )
+
+
+def sides(one: object, relation: str, other: object) -> tuple[Quantity, Quantity]:
+    """The sides of a comparison that the user's code is making, named as they are written there."""
+    first, second = (quantity_of(side, f"each side of {relation}") for side in (one, other))
+    written = source.operands(one, relation, other)
+    return first.written_as(written[0]), second.written_as(written[1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +74,9 @@ class About:
     __array_ufunc__ = None
 
     def __eq__(self, other: object) -> Verdict:  # type: ignore[override]
-        left, right = quantity_of(other, "what is compared with about()"), self.target
+        written, _ = source.operands(other, "==", self)
+        left = quantity_of(other, "what is compared with about()").written_as(written)
+        right = self.target
         if _goes_first(right, left):
             left, right = right, left
         return Verdict(_Equivalence(left, right, self.margin))
@@ -74,7 +87,7 @@ class About:
         raise TypeError("about() is half a comparison: write `assert a == about(x, within=m)`")
 
     def __repr__(self) -> str:
-        return f"about({self.target.name or self.target.value}, within={self.margin.value})"
+        return f"about({self.target.term.text}, within={self.margin.value})"
 
 
 def about(target: object, *, within: object) -> About:
@@ -82,7 +95,8 @@ def about(target: object, *, within: object) -> About:
 
     Supported when the interval of `a - x` lies inside ±m, and refuted when it lies outside.
     """
-    return About(quantity_of(target, "the target of about()"), read_margin(within))
+    centre = quantity_of(target, "the target of about()").written_as(source.argument("about"))
+    return About(centre, read_margin(within))
 
 
 def read_margin(within: object) -> Quantity:
@@ -110,8 +124,20 @@ class _Gap(Question):
 
     def __init__(self, left: Quantity, right: Quantity) -> None:
         self.left, self.right = self.quantities = left, right
-        self.gap = Quantity(difference(left.node, right.node)) if right.n else left
-        self.zero = 0.0 if right.n else right.value
+        self.gap, self.zero = left, right.value
+        if right.n:
+            called = names.of_gap(left.called, right.called)
+            self.gap, self.zero = Quantity(difference(left.node, right.node), called), 0.0
+        self.unit = Unit()
+        if right.printed:
+            self.unit = Unit.of(right.printed, right.value)
+        elif not right.n:
+            self.unit = Unit.in_sentence(ledger.current().sentence, right.value)
+
+    @property
+    def _limits(self) -> list[float]:
+        """The numbers that the interval's ends must not be rounded onto."""
+        return self.edges
 
     def interval(self, level: Level) -> Interval:
         return interval(self.gap.node, level)
@@ -130,32 +156,29 @@ class _Gap(Question):
         edge = min(self.edges, key=lambda edge: abs(edge - self.gap.value))
         closeness = (
             f"the {'difference' if self.right.n else 'true value'} is close to the threshold of "
-            f"{edge:.6g}: at most {edge - bounds.low:.2g} below it and {bounds.high - edge:.2g} "
-            "above"
+            f"{self.unit.number(edge)}: at most {self.unit.number(edge - bounds.low, 2)} below it "
+            f"and {self.unit.number(bounds.high - edge, 2)} above"
         )
         return doubt_of(self.gap.value, bounds, self.edges, closeness)
 
-    @property
-    def _name(self) -> str:
-        left, right = self.left.name, self.right.name
-        taken = f"({right})" if " + " in right or " - " in right else right
-        return f"{left} - {taken}" if left and right else ""
-
     def check(self, status: Status, level: Level, wording: str, **fields: Any) -> Check:
+        """`wording` stands between the two sides, or around the right one, at its `{}`."""
         left, right, tail = self.left, self.right, level.tail
-        point = left.point(tail)
-        gap = f"; difference {self.gap.shown(tail)}" if right.n else ""
+        difference = self.gap.point(tail) if right.n else None
+        if difference:
+            sides = f"{left.shown(tail)} {wording.format(right.shown(tail))}"
+            text = f"{sides}; difference {self.unit.point(difference, *self.edges)}"
+        else:
+            # A threshold's variable is no name for what was measured.
+            target = right if right.node.is_result else replace(right, called=names.Name())
+            text = left.shown(tail, self.unit, *self._limits)
+            text += f" {wording.format(target.shown(tail, self.unit))}"
         return Check(
+            **asdict(left.point(tail)),
             verdict=status,
-            text=f"{left.shown(tail)} {wording.format(right.shown(tail))}{gap} "
-            f"({sizes(level, left, right)})",
-            value=point.value,
-            low=point.low,
-            high=point.high,
-            n=point.n,
-            name=point.name,
+            text=f"{text} ({sizes(level, left, right)})",
             threshold=finite(right.value),
-            difference=replace(self.gap, name=self._name).point(tail) if right.n else None,
+            difference=difference,
             series=[member.point(tail) for member in left.members or right.members],
             **fields,
         )
@@ -182,7 +205,7 @@ class _Comparison(_Gap):
 def compare(left: Quantity, relation: str, right: Quantity) -> Verdict:
     plain_numbers = not left.node.is_result and not right.node.is_result
     if _goes_first(right, left) or (plain_numbers and not right.figures):
-        left, relation, right = right, relation.translate(MIRRORED), left
+        left, relation, right = right, relation.translate(source.MIRRORED), left
     if not right.n and right.value <= 0:
         left = _zeros_as_differences(left)
     return Verdict(_Comparison(left, relation, right))
@@ -216,12 +239,19 @@ class _Equivalence(_Gap):
             refuted=bounds.high < least or most < bounds.low,
         )
 
+    @property
+    def _margin_shown(self) -> str:
+        # Within 10% of a percentage would read as a tenth of it.
+        suffix = " points" if self.unit.suffix == "%" else self.unit.suffix
+        unit = replace(self.unit, decimals=0, suffix=suffix)
+        return self.margin.printed or unit.number(self.margin.value, 10)
+
     def describe(self, status: Status, level: Level) -> Check:
         margin = self.margin.value
         return self.check(
             status,
             level,
-            f"within {margin:.10g} of {{}}" if margin else "== {}",
+            f"within {self._margin_shown} of {{}}" if margin else "== {}",
             kind="about",
             relation="==",
             margin=margin or None,
@@ -240,6 +270,10 @@ class _Printed(_Gap):
     def __init__(self, measured: Quantity, printed: Quantity, step: float) -> None:
         super().__init__(measured, printed)
         self.step, self.edges = step, _band(printed.value, step / 2)
+
+    @property
+    def _limits(self) -> list[float]:
+        return []
 
     def decide(self, level: Level) -> Status:
         bounds, (least, most) = self.interval(level), self.edges

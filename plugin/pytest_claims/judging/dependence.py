@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from pytest_claims.errors import ClaimsError
+from pytest_claims.judging import source
 from pytest_claims.judging.advice import doubt_of
 from pytest_claims.judging.comparisons import figure_uses, read_margin
 from pytest_claims.judging.estimates import Estimate
@@ -16,6 +17,7 @@ from pytest_claims.judging.questions import Doubt, Question, status_of
 from pytest_claims.judging.samples import Floats, Kind
 from pytest_claims.judging.verdicts import Verdict
 from pytest_claims.record.schema import Check, Status
+from pytest_claims.record.units import Unit
 
 # The median distance between two ranks that are scaled to [0, 1].
 BANDWIDTH = 1 - math.sqrt(0.5)
@@ -84,7 +86,11 @@ def independent(a: Estimate, b: Estimate, *, within: float) -> Verdict:
 
 class _Independence(Question):
     def __init__(self, a: Estimate, b: Estimate, margin: Quantity) -> None:
-        self.quantities, self.margin = [a.quantity, b.quantity], margin
+        self.quantities = [
+            side.quantity.written_as(source.argument("independent", index))
+            for index, side in enumerate((a, b))
+        ]
+        self.margin = margin
         self._both = (a + b).quantity
         if len(self._both.node.samples) != 1:
             raise ClaimsError("independent() needs paired estimates: give both the same sample=")
@@ -114,11 +120,11 @@ class _Independence(Question):
     def describe(self, status: Status, level: Level) -> Check:
         (a, b), bounds = self.quantities, self._interval(level.tail)
         low, high = max(bounds.low, 0.0), min(bounds.high, 1.0)
+        numbers = Unit().estimate(self._dependence.value, low, high, self.margin.value)
         return Check(
             verdict=status,
             kind="test",
-            text=f"dependence of {a.name or 'one'} and {b.name or 'the other'} "
-            f"{self._dependence.value:.3g} [{low:.3g}, {high:.3g}] < {self.margin.value:.10g} "
+            text=f"dependence of {a.name} and {b.name}: {numbers} < {self.margin.value:.10g} "
             f"({sizes(level, self._both)})",
             name="dependence",
             value=self._dependence.value,

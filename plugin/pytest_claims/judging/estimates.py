@@ -11,10 +11,11 @@ from numpy.typing import ArrayLike
 
 from pytest_claims import ledger
 from pytest_claims.errors import ClaimsError
-from pytest_claims.judging import expression, picking
-from pytest_claims.judging.comparisons import About, Comparable, exactly
+from pytest_claims.judging import expression, names, picking
+from pytest_claims.judging.comparisons import About, Comparable, exactly, sides
 from pytest_claims.judging.intervals import interval
 from pytest_claims.judging.leaves import Mean, Node
+from pytest_claims.judging.names import Name
 from pytest_claims.judging.overlap import paired
 from pytest_claims.judging.quantities import Quantity, figures_in, quantity_of
 from pytest_claims.judging.samples import (
@@ -25,8 +26,6 @@ from pytest_claims.judging.samples import (
     read_values,
 )
 from pytest_claims.judging.verdicts import Verdict, current_tail
-
-LONGEST_NAME = 60
 
 _OPERATORS: dict[str, Callable[[Sequence[Node]], Node]] = {
     "+": lambda nodes: expression.Sum(nodes, [1, 1]),
@@ -137,15 +136,19 @@ class Estimate(Operand):
 
     def named(self, name: str) -> "Estimate":
         """The same estimate, under the name that messages and reports will show."""
-        return Estimate(replace(self.quantity, name=str(name)))
+        return Estimate(replace(self.quantity, called=Name.given(str(name))))
+
+    def labelled(self, label: str) -> "Estimate":
+        """As `named`, for a library: the name that a claim's own code has for it goes first."""
+        return Estimate(replace(self.quantity, called=Name.label(label)))
 
     def __eq__(self, other: object) -> Verdict:  # type: ignore[override]
         if isinstance(other, About | Operand) and not isinstance(other, Estimate):
             return other == self
         if not self.n and isinstance(other, Estimate | Real):
-            target = quantity_of(other, "each side of ==")
+            own, target = sides(self, "==", other)
             if not target.n:
-                return exactly(self.quantity, target)
+                return exactly(own, target)
         raise TypeError(
             "an estimate is never exactly equal to anything, and pytest.approx ignores its "
             "interval: write `e == about(x, within=margin)`, or `e == said.name` for a figure "
@@ -184,19 +187,19 @@ def _members(node: Node) -> list[float]:
 
 
 def derived(node: Node, sources: Sequence[Quantity], pattern: str) -> Estimate:
-    """Name the result after its sources, if they have names and it stays short."""
-    names = [each.name if each.node.is_result else each.shown(0) for each in sources]
-    name = pattern.format(*names) if all(names) else ""
-    return Estimate(Quantity(node, name if len(name) <= LONGEST_NAME else "", figures_in(sources)))
+    """A function of the sources, named after them by a pattern such as `|{}|`."""
+    called = names.of_function(pattern, [each.term for each in sources])
+    return Estimate(Quantity(node, called, figures_in(sources)))
 
 
 def _arithmetic(left: object, symbol: str, right: object) -> Estimate:
-    sides = [quantity_of(side, f"each side of {symbol}") for side in (left, right)]
-    if symbol == "/" and not sides[1].n and not sides[1].value:
+    first, second = (quantity_of(side, f"each side of {symbol}") for side in (left, right))
+    if symbol == "/" and not second.n and not second.value:
         raise ClaimsError("an estimate is divided by the number zero")
-    node = _OPERATORS[symbol]([side.node for side in sides])
-    slots = ["({})" if any(f" {s} " in side.name for s in _OPERATORS) else "{}" for side in sides]
-    return derived(node, sides, f" {symbol} ".join(slots))
+    node = _OPERATORS[symbol]([first.node, second.node])
+    both_measured = first.node.is_result and second.node.is_result
+    called = names.of_arithmetic(first.term, symbol, second.term, both_measured=both_measured)
+    return Estimate(Quantity(node, called, figures_in([first, second])))
 
 
 def estimate(
@@ -224,4 +227,4 @@ def estimate(
     limits = None if bounds is None else read_bounds(bounds, array, origin)
     mean = Mean(array, read_sample(sample, len(array), clusters, origin), origin, limits)
     ledger.current().on_estimate(mean)
-    return Estimate(Quantity(mean, origin.name if origin else ""))
+    return Estimate(Quantity(mean, Name.label(origin.name) if origin else Name()))

@@ -80,6 +80,13 @@ class Look:
     """Why it cannot grow, where that is not for want of `sample_size`."""
     identity: Hashable = None
     unchanged: frozenset[Kind] = frozenset()
+    is_all: bool = False
+    """Whether its first look already had all the data that there is."""
+
+    @property
+    def shown(self) -> int:
+        """The number that a reader is told, which is 0 if no other look was ever possible."""
+        return 0 if self.is_all and self.number == 1 else self.number
 
     @property
     def share(self) -> float:
@@ -138,7 +145,8 @@ class Looks:
         if self.run < LAST_LOOK:
             room = {kind: [d for d in each if self._reserve(d) > 1] for kind, each in drawn.items()}
         guard = (k for k, each in room.items() for d in each if self._reserve(d) >= WORTH_WAITING)
-        return Look(number, room, frozenset(guard), hindrance, identity, unchanged)
+        is_all = all(draw.size(LAST_LOOK) == draw.size(1) for draw in draws)
+        return Look(number, room, frozenset(guard), hindrance, identity, unchanged, is_all)
 
     def _reserve(self, draw: Draw) -> float:
         """By what factor it can still grow."""
@@ -188,7 +196,7 @@ class Looks:
         key = (place, printed.figures, self._figures_met[place, printed.figures])
         if self.run > 1 and key not in self._figures and measured.n:
             raise ClaimsError(
-                f"the figure {printed.name} is checked at the first look's size, and that look "
+                f"the figure {printed.printed} is checked at the first look's size, and that look "
                 "stopped before it: check it earlier in the test, or use claim(grow=False)"
             )
         return self._figures.setdefault(key, measured)

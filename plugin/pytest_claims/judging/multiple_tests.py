@@ -1,10 +1,14 @@
 """One verdict from several, with the error rate held both ways."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from numbers import Integral
 
+from msgspec.structs import asdict
+
 from pytest_claims.errors import ClaimsError
+from pytest_claims.judging import names, source
 from pytest_claims.judging.comparisons import compare
 from pytest_claims.judging.intervals import Level
 from pytest_claims.judging.quantities import Quantity, quantities_of, sizes
@@ -57,7 +61,7 @@ class _Tally(Question):
         shown = [f"{check.verdict}: {check.text}" for check in culprits[:MOST_PARTS_SHOWN]]
         if len(culprits) > len(shown):
             shown.append(f"and {len(culprits) - len(shown)} more")
-        return "; ".join([headline, *shown]), next((c.advice for c in culprits if c.advice), "")
+        return ";\n".join([headline, *shown]), next((c.advice for c in culprits if c.advice), "")
 
     def describe(self, status: Status, level: Level) -> Check:
         supported, refuted = len(self.supported(level)), len(self.refuted(level))
@@ -102,17 +106,12 @@ class _Trend(_Tally):
             f"{self.name}: {chain} ({sizes(shown, *steps)})", status, level
         )
         series = [step.point(shown.tail) for step in steps]
-        last = series[-1]
         return Check(
             verdict=status,
             kind="trend",
             text=text,
             advice=advice,
-            value=last.value,
-            low=last.low,
-            high=last.high,
-            n=last.n,
-            name=last.name,
+            **asdict(series[-1]),
             relation=self.relation,
             series=series,
         )
@@ -171,7 +170,9 @@ def _trend(name: str, relation: str, estimates: Iterable[object]) -> Verdict:
     steps = quantities_of(estimates, name)
     if len(steps) < 2:
         raise ClaimsError(f"{name}() got one estimate, but a trend takes at least two")
-    return _Combined(_Trend(name, relation, steps))
+    called = names.of_steps([step.called for step in steps], source.argument(name))
+    named = [replace(step, called=own) for step, own in zip(steps, called, strict=True)]
+    return _Combined(_Trend(name, relation, named))
 
 
 def decreasing(estimates: Iterable[object]) -> Verdict:

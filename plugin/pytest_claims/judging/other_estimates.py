@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 
 from pytest_claims.errors import ClaimsError
 from pytest_claims.judging.combinations import name_of
-from pytest_claims.judging.estimates import LONGEST_NAME, Estimate
+from pytest_claims.judging.estimates import Estimate
 from pytest_claims.judging.expression import Formula
 from pytest_claims.judging.leaves import Exact, Mean, Share, Statistic
+from pytest_claims.judging.names import Name, of_function
 from pytest_claims.judging.quantities import Quantity, quantity_of
 from pytest_claims.judging.samples import (
     LARGEST_VALUE,
@@ -59,9 +60,9 @@ def statistic(
             recorded.append(Mean(array.astype(float), rows, Origin(f"column {number} of {label}")))
     with warnings.catch_warnings(action="ignore"):  # A NaN is reported with the verdict.
         node = Statistic(_giving_a_float(fn, label), arrays, rows, recorded)
-    names = [column.name if isinstance(column, Estimate) else "" for column in columns]
-    name = f"{label}({', '.join(names)})"
-    return Estimate(Quantity(node, name if all(names) and len(name) <= LONGEST_NAME else label))
+    names = [each.quantity.called if isinstance(each, Estimate) else Name() for each in columns]
+    pattern = f"{label}({', '.join(['{}'] * len(columns))})"
+    return Estimate(Quantity(node, of_function(pattern, names, otherwise=label)))
 
 
 def _read_column(column: Any, number: int) -> NDArray[Any]:
@@ -145,7 +146,7 @@ def share(k: int, n: int) -> Estimate:
             f"share(k, n) takes counts, with k from 0 to n and n at least 1, not {k} and {n}"
         )
     node = Share(int(hits.value), int(tries.value))
-    return Estimate(Quantity(node, "share", hits.figures + tries.figures))
+    return Estimate(Quantity(node, Name.vague("share"), hits.figures + tries.figures))
 
 
 def exact(x: float) -> Estimate:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NoReturn
 
+from pytest_claims.judging import source
 from pytest_claims.judging.comparisons import About, prints
 from pytest_claims.judging.estimates import Operand
 from pytest_claims.judging.leaves import Node
@@ -25,13 +26,14 @@ class Figure(Operand):
 
     @cached_property
     def quantity(self) -> Quantity:  # type: ignore[override]
-        return Quantity(Node(self.value), self.text, (self.name,))
+        return Quantity(Node(self.value), figures=(self.name,), printed=self.text)
 
     def __eq__(self, other: object) -> Verdict:  # type: ignore[override]
         if isinstance(other, About):
             return other == self
         measured = quantity_of(other, f"what is compared with the figure {self.text}")
-        return prints(measured, self.quantity, self.step)
+        written, _ = source.operands(other, "==", self)
+        return prints(measured.written_as(written), self.quantity, self.step)
 
     __hash__ = object.__hash__
 

@@ -2,19 +2,25 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from numbers import Real
 
 import numpy as np
 
 from pytest_claims.errors import ClaimsError
+from pytest_claims.judging import names
 from pytest_claims.judging.expression import Average, Formula, is_linear, walk
-from pytest_claims.judging.intervals import FEWEST_UNITS, Interval, Level, interval
+from pytest_claims.judging.intervals import FEWEST_UNITS, Level, interval
 from pytest_claims.judging.leaves import Node
+from pytest_claims.judging.names import Name
 from pytest_claims.judging.overlap import distinct
 from pytest_claims.judging.samples import Floats
+from pytest_claims.judging.source import Written
 from pytest_claims.record.schema import Point
+from pytest_claims.record.units import Unit, labelled
+
+PLAIN = Unit()
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,11 +28,33 @@ class Quantity:
     """What an estimate, a printed figure and a plain number have in common."""
 
     node: Node
-    name: str = ""
+    called: Name = field(default_factory=Name)
     figures: tuple[str, ...] = ()
     """The names of the printed figures that went into it."""
     members: tuple["Quantity", ...] = ()
     """What `largest` or `smallest` picked from, for the report to draw."""
+    printed: str = ""
+    """For a figure, its text in the post."""
+
+    @property
+    def name(self) -> str:
+        return self.called.text
+
+    def written_as(self, written: Written | None) -> "Quantity":
+        """With the name that it has in the user's code, unless they gave it one."""
+        if self.printed:
+            return self
+        called = names.in_source(self.called, written)
+        if not called.text and self.node.is_result:
+            called = Name.vague("estimate" if self.n else "value")
+        return replace(self, called=called)
+
+    @property
+    def term(self) -> Name:
+        """How it stands in the name of what is computed from it."""
+        if self.node.is_result:
+            return self.called
+        return Name.given(self.printed or self.name or f"{self.value:.10g}")
 
     @property
     def value(self) -> float:
@@ -49,18 +77,18 @@ class Quantity:
     def point(self, tail: float) -> Point:
         bounds = interval(self.node, tail)
         value, low, high = map(finite, (self.value, bounds.low, bounds.high))
-        return Point(value=value, low=low, high=high, n=self.n, name=self.name)
+        short_name = self.called.short if self.called.short != self.name else ""
+        return Point(
+            value=value, low=low, high=high, n=self.n, name=self.name, short_name=short_name
+        )
 
-    def shown(self, tail: float, spec: str = "") -> str:
-        """Such as `coverage 0.166 [0.121, 0.209]`."""
-        if not self.n and self.node.is_result:
-            return f"{self.name} {self.value:.6g}".lstrip()
+    def shown(self, tail: float, unit: Unit = PLAIN, *edges: float) -> str:
+        """Such as `coverage 0.166 [0.121, 0.209]`. `edges` are what it is compared with."""
         if not self.n:
-            return self.name or f"{self.value:.10g}"
+            digits = 6 if self.node.is_result else 10
+            return self.printed or labelled(self.name, unit.number(self.value, digits))
         bounds = interval(self.node, tail)
-        spec = spec or _digits(self.value, bounds)
-        numbers = f"{self.value:{spec}} [{bounds.low:{spec}}, {bounds.high:{spec}}]"
-        return f"{self.name} {numbers}".lstrip()
+        return labelled(self.name, unit.estimate(self.value, bounds.low, bounds.high, *edges))
 
 
 class HasQuantity:
@@ -69,14 +97,6 @@ class HasQuantity:
 
 def finite(number: float) -> float | None:
     return number if math.isfinite(number) else None
-
-
-def _digits(value: float, bounds: Interval) -> str:
-    """Enough digits to tell the ends of the interval apart."""
-    width = bounds.high - bounds.low
-    if not 0 < width < math.inf or not value:
-        return ".3g"
-    return f".{min(max(3, 3 + math.floor(math.log10(abs(value) / width))), 10)}g"
 
 
 def sizes(level: Level, *quantities: Quantity) -> str:

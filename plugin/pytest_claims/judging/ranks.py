@@ -6,7 +6,10 @@ from dataclasses import replace
 from functools import cache, cached_property
 from numbers import Real
 
+from msgspec.structs import asdict
+
 from pytest_claims.errors import ClaimsError
+from pytest_claims.judging import source
 from pytest_claims.judging.advice import rounded_up
 from pytest_claims.judging.comparisons import figure_uses
 from pytest_claims.judging.expression import difference
@@ -18,6 +21,7 @@ from pytest_claims.judging.questions import Doubt, Question, status_of
 from pytest_claims.judging.samples import CONTROLS, PROMPTS, Kind
 from pytest_claims.judging.verdicts import Verdict
 from pytest_claims.record.schema import Check, Point, Status
+from pytest_claims.record.units import PERCENT
 
 MOST_CONTROLS_ADVISED = 100_000
 
@@ -29,7 +33,7 @@ def beats(a: object, controls: Iterable[object], quantile: float = 0.9) -> Verdi
     that it shows not to be. Each then takes the exact interval of its share. For a metric where
     lower is better, negate both sides.
     """
-    subject = quantity_of(a, "the first argument of beats()")
+    subject = quantity_of(a, "the first argument of beats()").written_as(source.argument("beats"))
     if not isinstance(quantile, Real) or not 0 < float(quantile) < 1:
         raise ClaimsError(f"quantile= is a share between 0 and 1, such as 0.9, not {quantile!r}")
     return Verdict(Beats(subject, quantities_of(controls, "beats", "controls"), float(quantile)))
@@ -173,6 +177,8 @@ class Beats(Question):
         won, lost = self._shown(level)
         low, high = self._share(won, lost, self.n, tail)
         values = [rival.value for rival in self.rivals if math.isfinite(rival.value)]
+        beaten = Point(value=won / self.n, low=low, high=high, n=self.n, name="controls beaten")
+        _, share = PERCENT.parts(beaten.value, low, high, self.quantile)
         counts = f"it beats {won:,} of {self.n:,}"
         if unclear := self.n - won - lost:
             counts += f" and cannot be told from {unclear:,}"
@@ -181,16 +187,12 @@ class Beats(Question):
             kind="beats",
             text=f"{self.subject.shown(shown.tail)} is higher than {100 * self.quantile:.10g}% of "
             f"random controls: {counts}, so at {100 * (1 - 2 * tail):.6g}% its share is in "
-            f"[{low:.3f}, {high:.3f}] ({sizes(shown, self.subject)})",
-            value=point.value,
-            low=point.low,
-            high=point.high,
-            n=point.n,
-            name=point.name,
+            f"{share} ({sizes(shown, self.subject)})",
+            **asdict(point),
             relation=">",
             threshold=finite(max(values, default=math.nan)),
             controls=values,
             quantile=self.quantile,
-            beaten=Point(value=won / self.n, low=low, high=high, n=self.n),
+            beaten=beaten,
             figures=figure_uses("bound", self.subject, *self.rivals),
         )

@@ -1,13 +1,17 @@
 """Verdicts in the form that the record stores."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 from msgspec.structs import replace
 
 from pytest_claims.judging.expression import Formula
 from pytest_claims.judging.leaves import Mean
+from pytest_claims.judging.quantities import Quantity
 from pytest_claims.judging.verdicts import Verdict
 from pytest_claims.record.schema import Check, Measurement
+
+LONGEST_DETAIL = 100
 
 
 def evidence(
@@ -47,8 +51,7 @@ def evidence(
         for quantity in verdict.question.quantities:
             leaves = Formula(quantity.node).measured
             for mean in (mean for leaf in leaves for mean in leaf.recorded):
-                own = quantity.name if mean is quantity.node else ""
-                used.append(index_of(mean, mean.origin.name if mean.origin else own or "values"))
+                used.append(index_of(mean, _name_of(mean, quantity)))
         file, line = verdict.where
         return replace(
             verdict.check,
@@ -59,4 +62,33 @@ def evidence(
         )
 
     checks = [check_of(verdict) for verdict in verdicts if not verdict.nested]
+    _tell_apart(measurements)
     return checks, measurements, prompts
+
+
+def _name_of(mean: Mean, quantity: Quantity) -> str:
+    if mean.origin:
+        return mean.origin.name
+    if mean is quantity.node:
+        return quantity.name or "values"
+    return f"values in {quantity.name}" if quantity.name else "values"
+
+
+def _tell_apart(measurements: list[Measurement]) -> None:
+    """Add to each name that several have what sets its measurement apart, or else a number."""
+    for field in ("model", "ablation", "circuit"):
+        for namesakes in _namesakes(measurements):
+            details = [str(each.protocol.get(field) or "") for each in namesakes]
+            if len(set(details)) > 1 and all(0 < len(text) <= LONGEST_DETAIL for text in details):
+                for measurement, detail in zip(namesakes, details, strict=True):
+                    measurement.name += f" ({detail})"
+    for namesakes in _namesakes(measurements):
+        for number, measurement in enumerate(namesakes, 1):
+            measurement.name += f" #{number}"
+
+
+def _namesakes(measurements: list[Measurement]) -> list[list[Measurement]]:
+    by_name = defaultdict(list)
+    for measurement in measurements:
+        by_name[measurement.name].append(measurement)
+    return [group for group in by_name.values() if len(group) > 1]

@@ -1,13 +1,12 @@
 """A verdict, and what Python may do with one."""
 
 import ast
-import linecache
 import sys
 from collections.abc import Hashable, Sequence
 from functools import cached_property
 
 from pytest_claims import ledger
-from pytest_claims.judging import picking
+from pytest_claims.judging import picking, source
 from pytest_claims.judging.advice import advice
 from pytest_claims.judging.growth import LATER_SHARE, Draw, Look, Looks
 from pytest_claims.judging.intervals import Level
@@ -61,7 +60,7 @@ class Verdict:
         remarks = []
         if self.chances > 1:
             remarks.append(f"corrected for {self.chances:,} ways to pick it by value")
-        if self.look.number:
+        if self.look.shown:
             remarks.append(f"look {self.look.number} of {LAST_LOOK}")
         tail = level.tail * self.look.share / self.chances
         guard = level.guard if self.parts else level.guard & self.look.guard
@@ -82,7 +81,7 @@ class Verdict:
         if status == "inconclusive" and (doubt := self.question.doubt(own)):
             check.advice = advice(doubt, self.look)
         checks = [part.check for part in self.parts]
-        check.look = max((each.look for each in checks), default=self.look.number)
+        check.look = max((each.look for each in checks), default=self.look.shown)
         check.level = max((each.level or 0 for each in checks), default=round(1 - 2 * own.tail, 15))
         return check
 
@@ -134,19 +133,13 @@ class Inconclusive(Exception):
 
 
 def users_line() -> tuple[str, int]:
-    frame = sys._getframe()
-    while frame.f_back and picking.is_ours(frame):
-        frame = frame.f_back
+    frame = source.users_frame()
     return frame.f_code.co_filename, frame.f_lineno
 
 
 def _picks_one(file: str, line: int) -> bool:
     """Whether this line is inside an `or`, or a call that picks among many."""
-    try:
-        tree = ast.parse("".join(linecache.getlines(file)))
-    except SyntaxError:  # A notebook cell with magics.
-        return False
-    for node in ast.walk(tree):
+    for node in ast.walk(source.tree_of(file)):
         match node:
             case ast.Call(ast.Name(name) | ast.Attribute(attr=name)) if name in _PICKERS:
                 pass

@@ -54,7 +54,8 @@ class Check(Point, kw_only=True):
     verdict: Status
     kind: Literal["compare", "about", "figure", "beats", "trend", "at_least", "test"] = "compare"
     text: str = ""
-    """The check in one line, with its estimate, interval, threshold and n."""
+    """The check in a line, with its estimate, interval, threshold and n. One of several parts has
+    a further line for each that accounts for its verdict."""
     where: str = ""
     """`file:line` of the comparison."""
     relation: str = ""

@@ -10,7 +10,7 @@ MOST_DECIMALS = 15
 
 _DIGITS = re.compile(r"(?:\d[\d, ]*)?\.\d+|\d(?:[\d, ]*\d)?")
 _PERCENT = re.compile(r"%|cent|p\.?p")
-_PERCENTAGE = re.compile(r"(?<![\d.,])\d+(?:\.\d+)? ?%")
+_STATED = re.compile(r"(?<![\w.,])(\d+(?:\.\d+)?)( ?%)?")
 
 
 @dataclass(frozen=True)
@@ -52,10 +52,10 @@ class Unit:
 
     @classmethod
     def in_sentence(cls, sentence: str, threshold: float) -> "Unit":
-        """Percent, if the sentence states this threshold as a percentage."""
-        for text in _PERCENTAGE.findall(sentence):
-            if math.isclose(float(text.rstrip(" %")) / 100, abs(threshold)):
-                return cls.of(text, threshold)
+        """As the sentence states this threshold, such as `87%` or `0.70`, if it does."""
+        for digits, percent in _STATED.findall(sentence):
+            if math.isclose(float(digits) / (100 if percent else 1), abs(threshold)):
+                return cls.of(digits + percent, threshold)
         return cls()
 
     @property
@@ -92,6 +92,7 @@ class Unit:
         largest = max(map(abs, finite), default=0.0)
         width = (numbers[2] - numbers[1]) * self.scale
         decimals = _decimals_for(width, 2) if 0 < width < math.inf else _decimals_for(largest, 3)
+        decimals = max(decimals, min(_decimals_for(largest, 3), 1 if self.power == -2 else 2))
         if numbers[1] * numbers[2] > 0:
             decimals = max(decimals, _decimals_for(value * self.scale, 2))
         for gap in (abs(end - edge) * self.scale for end in numbers[1:] for edge in edges):
@@ -129,8 +130,11 @@ class Unit:
         return f"{value * self.scale:.{digits}g}{self.suffix}"
 
 
+PERCENT = Unit(-2, "%")
+
+
 def unit_of(case: Case, check: Check) -> Unit:
-    """That of the figure or the percentage which the check compares its measured side with."""
+    """That in which the post, or the sentence itself, states the check's threshold."""
     if check.threshold is None or check.kind not in ("compare", "about", "figure"):
         return Unit()
     used = {use.name for use in check.figures}
@@ -146,7 +150,7 @@ def labelled(name: str, numbers: str) -> str:
     """`kept 0.09`, but `top 4 = 0.09` where the name would run into the number."""
     if not name:
         return numbers
-    runs_on = name[-1].isdigit() or re.search(r" [-+*/] ", name)
+    runs_on = not name[-1].isalpha() or re.search(r" [-+*/] ", name)
     return f"{name} = {numbers}" if runs_on else f"{name} {numbers}"
 
 

@@ -31,6 +31,8 @@ Cause = Literal["prompts", "tokenisation", "protocol", "weights", "arithmetic", 
 @dataclass(frozen=True)
 class Movement:
     id: str
+    cases: tuple[Case, Case]
+    """As the baseline has it, and as it is now."""
     old: Outcome
     new: Outcome
     message: str
@@ -73,7 +75,7 @@ def movement(
         found.append(shift(before.name, *values, labels, Noise.of([before, after], tolerance)))
         problems += _rewritten(before, after, dict(zip(rows, labels, strict=True)))
 
-    maps = match(old.maps, new.maps, lambda heat_map: heat_map.title)
+    maps = match(old.maps, new.maps, lambda each: each.title, lambda each: tuple(cells(each)))
     problems += [f"the heat map {heat_map.title} is gone" for heat_map in maps.lost]
     for first, second in maps.pairs:
         was, now = cells(first), cells(second)
@@ -97,6 +99,7 @@ def movement(
     edited = _edited(old, new, gained=bool(matched.gained) and not regrown)
     return Movement(
         id=old.id,
+        cases=(old, new),
         old=old.verdict,
         new=new.verdict,
         message=new.message if new.verdict != old.verdict else "",

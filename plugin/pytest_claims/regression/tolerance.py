@@ -4,6 +4,7 @@ import math
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -79,14 +80,30 @@ def match(old: Sequence[T], new: Sequence[T], *keys: Callable[[T], Hashable]) ->
 
 
 def match_measurements(old: Case, new: Case) -> Matched[Measurement]:
-    """A fault often changes the protocol, and even the name, so neither has to agree."""
+    """A fault often changes the protocol, and an edit or a release the name: neither must agree."""
+    places = {id(m): place for case in (old, new) for place, m in enumerate(case.measurements)}
 
-    def design(*ignored: str) -> Callable[[Measurement], Hashable]:
+    def unmoved(measurement: Measurement) -> Hashable:
+        return places[id(measurement)], short(measurement.values)
+
+    def name(measurement: Measurement) -> Hashable:
+        # Release 0.1 called every unnamed measurement "values", which therefore tells nothing.
+        return id(measurement) if measurement.name == "values" else measurement.name
+
+    def design(ignored: tuple[str, ...], measurement: Measurement) -> Hashable:
         left_out = {*MACHINERY, "tokens", *ignored}
-        return lambda m: (m.name, short({k: v for k, v in m.protocol.items() if k not in left_out}))
+        fields = {key: value for key, value in measurement.protocol.items() if key not in left_out}
+        return short(fields) if fields else name(measurement)
 
-    keys = design(), design("task"), design("task", "edits"), design("task", "edits", "ablation")
-    return match(old.measurements, new.measurements, *keys, lambda m: m.name, lambda _: None)
+    def named_design(ignored: tuple[str, ...], measurement: Measurement) -> Hashable:
+        return name(measurement), design(ignored, measurement)
+
+    keys: list[Callable[[Measurement], Hashable]] = [partial(named_design, ()), partial(design, ())]
+    if not any(m.protocol for m in old.measurements):
+        keys.insert(0, unmoved)
+    for ignored in (("task",), ("task", "edits"), ("task", "edits", "ablation")):
+        keys += [partial(named_design, ignored), partial(design, ignored)]
+    return match(old.measurements, new.measurements, *keys, name, lambda _: None)
 
 
 def match_checks(old: Sequence[Check], new: Sequence[Check]) -> Matched[Check]:
@@ -95,6 +112,7 @@ def match_checks(old: Sequence[Check], new: Sequence[Check]) -> Matched[Check]:
         new,
         lambda check: (check.kind, check.name, check.relation, check.threshold),
         lambda check: (check.kind, check.name),
+        lambda check: (check.kind, check.relation, check.threshold),
         lambda _: None,
     )
 

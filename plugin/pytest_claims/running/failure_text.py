@@ -10,7 +10,7 @@ import pytest
 from pytest_claims.record.schema import Case
 from pytest_claims.running.files import last_own_line
 from pytest_claims.running.outcome import Ending
-from pytest_claims.views import formatting
+from pytest_claims.views import deciding, formatting
 
 LONGEST_MESSAGE = 4000
 
@@ -19,8 +19,7 @@ def case_failure(case: Case, where: str) -> str:
     """The first line is all that pytest's short summary shows."""
     lines = [case.message]
     if case.search and case.search.counterexample:
-        tried = formatting.counted(case.search.tried, "input")
-        lines.append(f"counterexample, shrunk after {tried}: {case.search.counterexample}")
+        lines.append(deciding.of_search(case.search))
     lines.append(f"at {where or case.where}")
     return f"{case.verdict}: {formatting.sentence(case)}\n" + textwrap.indent(
         "\n".join(lines), "  "

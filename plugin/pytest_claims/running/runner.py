@@ -20,8 +20,9 @@ from pytest_claims.running.collection import Collection, Result, case_id
 from pytest_claims.running.inputs import InputTracker
 from pytest_claims.running.outcome import Attempt, Ending, mishap
 from pytest_claims.running.redact import Redactor
-from pytest_claims.running.state import RESULT, SHARED_ERROR, UNAVAILABLE, RunState
+from pytest_claims.running.state import KNOWN, RESULT, SENTENCE, SHARED_ERROR, UNAVAILABLE, RunState
 from pytest_claims.running.variations import EarlyEstimates, variation
+from pytest_claims.views import formatting
 
 __tracebackhide__ = True
 
@@ -60,6 +61,7 @@ class Runner:
             case_id(item): (collection.claims[item], collection.subjects[item], case)
             for item, case in cases.items()
         }
+        self.sentences = {item.nodeid: formatting.sentence(case) for item, case in cases.items()}
         self._data = collection.data
         self._early = EarlyEstimates()
         collection.config.pluginmanager.register(self._early, "claims-early-estimates")
@@ -72,6 +74,7 @@ class Runner:
             return (yield)
         claim, subject, case = self._planned[case_id(item)]
         attempt = Attempt(self._level, self._root)
+        attempt.ledger.sentence = claim.sentence
         self._now = Running(claim, subject, msgspec.structs.replace(case), attempt)
         try:
             with attempt.opened():
@@ -153,6 +156,8 @@ class Runner:
             self._report(report, item, now, now.attempt.ending(error), error)
         elif error is not None:
             self._report(report, item, now, mishap(error, self._root), error)
+        if call.when == "setup":
+            setattr(report, SENTENCE, formatting.sentence(now.case))
         if call.when == "teardown":
             report.user_properties += failure_text.junit_properties(now.case)
             result = Result(now.case, now.samples, self._inputs.after(item, now.case.id))
@@ -172,7 +177,10 @@ class Runner:
             return
         case = now.case
         if case.as_known:
-            report.outcome, report.longrepr = "passed", None
+            # An expected failure to pytest, JUnit and other plugins, and so never a pass.
+            report.outcome, report.longrepr = "skipped", None
+            report.wasxfail = f"{case.verdict} as known: {formatting.sentence(case)}"
+            setattr(report, KNOWN, case.verdict)
         elif case.verdict == "supported" and not case.known:
             return
         elif error and (ending.is_bug or item.config.getoption("fulltrace")):

@@ -9,8 +9,9 @@ import pytest
 
 from pytest_claims.declare import Claim, declared_in, marks_of
 from pytest_claims.errors import ClaimsError
+from pytest_claims.running.progress import Progress
 from pytest_claims.running.reads import Reads
-from pytest_claims.running.state import PLAN, RESULT, SKIPPED, RunState
+from pytest_claims.running.state import KNOWN, PLAN, RESULT, SENTENCE, SKIPPED, RunState
 
 
 class ClaimsSession:
@@ -18,6 +19,7 @@ class ClaimsSession:
         self.config = config
         self.state = RunState(config, reads)
         self._skipped: list[Path] = []
+        self._progress: Progress | None = None
 
     @property
     def _in_worker(self) -> bool:
@@ -29,7 +31,9 @@ class ClaimsSession:
         return any(self.config.getoption(option, False) for option in options)
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_sessionstart(self) -> None:
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        if not self._in_worker:
+            self._progress = Progress(session)
         folder = self.config.getoption("claims_baseline")
         tolerance = self.config.getoption("claims_tolerance")
         if folder is None and tolerance is not None:
@@ -101,6 +105,8 @@ class ClaimsSession:
 
             runner = Runner(collection, self.state)
         self.config.pluginmanager.register(runner, "claims-runner")
+        if self._progress:
+            self._progress.learn(runner.sentences)
         self.state.plans.append(runner.plan)
         getattr(self.config, "workeroutput", {})[PLAN] = runner.plan
 
@@ -114,6 +120,15 @@ class ClaimsSession:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.failed or hasattr(report, RESULT):
             self.state.reports.append(report)
+        if self._progress and hasattr(report, SENTENCE):
+            self._progress.learn({report.nodeid: getattr(report, SENTENCE)})
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str] | None:
+        """pytest's last line counts a known finding under its verdict."""
+        if verdict := getattr(report, KNOWN, None):
+            return f"{verdict} as known", "x", verdict.upper()
+        return None
 
     def pytest_keyboard_interrupt(self) -> None:
         self.state.interrupted = True

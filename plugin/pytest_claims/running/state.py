@@ -20,6 +20,12 @@ SKIPPED = "claims_skipped"
 RESULT = "claims_result"
 """The attribute of a test report that carries a case's result, as JSON."""
 
+KNOWN = "claims_known"
+"""The attribute of a test report with the verdict that its claim is known to have, if it had it."""
+
+SENTENCE = "claims_sentence"
+"""The attribute of a setup report with its claim's sentence, for xdist's controller to show."""
+
 SHARED_ERROR = "claims_error"
 """The attribute of a test report with a message that is printed once, however many cases fail."""
 

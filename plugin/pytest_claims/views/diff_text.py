@@ -1,13 +1,15 @@
 """A comparison with a baseline, in words. The terminal, Markdown and HTML all use these."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from pytest_claims.regression.case_diff import Cause, Movement
 from pytest_claims.regression.diff import Comparison
 from pytest_claims.regression.protocols import Difference
 from pytest_claims.regression.tolerance import Shift
-from pytest_claims.views.formatting import clip, counted
+from pytest_claims.views import deciding
+from pytest_claims.views.formatting import clip, counted, sentence
 
 SHOWN = 3
 """How many measurements, problems and protocol fields to spell out for one case."""
@@ -27,9 +29,10 @@ def lines(comparison: Comparison) -> list[str]:
     """The whole comparison for a terminal, ending with its result."""
     out = []
     for moved in comparison.movements:
-        out += [f"moved: {moved.id}", *(f"  {line}" for line in explanation(moved))]
+        body = [f'"{clip(sentence(moved.cases[1]), 200)}"', *explanation(moved)]
+        out += [f"moved: {moved.id}", *(f"    {line}" for line in body)]
     for heading, items in lists(comparison).items():
-        out += [f"{heading}:", *(f"  {item}" for item in items)]
+        out += [f"{heading}:", *(f"    {item}" for item in items)]
     return [*out, headline(comparison)]
 
 
@@ -64,6 +67,10 @@ def explanation(moved: Movement) -> Iterator[str]:
     if moved.old != moved.new:
         why = f" ({clip(moved.message, 200)})" if moved.message else ""
         yield f"verdict: {moved.old} -> {moved.new}{why}"
+    was, now = map(deciding.of_case, moved.cases)
+    if was.value and now.value and (was.value, was.interval) != (now.value, now.interval):
+        later = replace(now, name="") if now.name == was.name else now
+        yield clip(f"{was} -> {later}", 250)
     yield from _some([clip(problem, 200) for problem in moved.problems], "such changes")
     yield from _some([_shift(shift) for shift in moved.shifts], "measurements that moved")
     for value in moved.shifts[0].worst if moved.shifts else ():

@@ -1,13 +1,15 @@
 """Wording that the views share."""
 
-import math
-import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from itertools import takewhile
+from collections.abc import Callable, Hashable, Iterable
+from typing import TypeVar
 
+from pytest_claims.posts.fields import Field, filled
 from pytest_claims.record.conditions import conditions
-from pytest_claims.record.schema import Case, Check, Outcome, Point
+from pytest_claims.record.schema import Case, Check, Outcome
+from pytest_claims.record.units import labelled, unit_of
+
+K = TypeVar("K", bound=Hashable)
 
 SIGNS: dict[Outcome, str] = {
     "supported": "✓",
@@ -55,6 +57,13 @@ def tally(cases: Iterable[Case]) -> list[tuple[Outcome, int, int]]:
     return [total for total in totals if total[1]]
 
 
+def grouped(cases: Iterable[Case], key: Callable[[Case], K]) -> dict[K, list[Case]]:
+    groups: dict[K, list[Case]] = {}
+    for case in cases:
+        groups.setdefault(key(case), []).append(case)
+    return groups
+
+
 def label(case: Case) -> str:
     """What sets a case apart from the others of its claim."""
     return case.id.removeprefix(case.function)[1:-1] or ", ".join(case.models)
@@ -67,53 +76,19 @@ def caption(case: Case) -> str:
     return f"{rest} · {model}" if model and rest != text else text
 
 
-def distinct(names: Sequence[str]) -> list[str]:
-    """Long names without the words that they all start with."""
-    split = [name.split() for name in names]
-    if len(set(names)) < 2 or max(map(len, names)) <= 16:
-        return list(names)
-    start = len(list(takewhile(lambda column: len(set(column)) == 1, zip(*split, strict=False))))
-    return [" ".join(words[start:] or words) for words in split]
-
-
 def sentence(case: Case) -> str:
     """The claim's sentence, with the post's figures in the place of their names."""
-    figures = case.figures
-
-    def printed(field: re.Match[str]) -> str:
-        if field[1] == "...":
-            return "…"
-        members = [text for name, text in figures.items() if name.partition("[")[0] == field[1]]
-        return ", ".join(members) or field[0]
-
     if case.binding is None:
         return case.sentence
-    return re.sub(r"\{(\w+|\.\.\.)(?::\w+)?\}", printed, case.sentence)
+    figures = case.figures
 
+    def printed(field: Field) -> str:
+        if not field.name:
+            return "…"
+        members = [text for name, text in figures.items() if name.partition("[")[0] == field.name]
+        return ", ".join(members) or field.written
 
-def heading(cases: Sequence[Case]) -> str:
-    """The sentence of a claim's cases: with the post's figures, unless each case has its own."""
-    printed = set(map(sentence, cases))
-    if len(printed) == 1:
-        return printed.pop()
-    return re.sub(r"\{(\w+)(?::\w+)?\}", r"‹\1›", cases[0].sentence)
-
-
-def number(value: float | None) -> str:
-    """Three significant digits, or all the digits before the point."""
-    if value is None or not math.isfinite(value):
-        return "undefined"
-    whole = abs(value) < 1e12 and (value == round(value) or abs(value) >= 100)
-    return (f"{round(value):,}" if whole else f"{value:#.3g}").replace("-", "−")
-
-
-def interval(point: Point) -> str:
-    """Nothing for an exact number."""
-    if point.low == point.high and point.low in (None, point.value):
-        return ""
-    low = "−∞" if point.low is None or point.low == -math.inf else number(point.low)
-    high = "∞" if point.high is None or point.high == math.inf else number(point.high)
-    return f"[{low}, {high}]"
+    return filled(case.sentence, printed)
 
 
 def deciding(case: Case) -> Check | None:
@@ -132,7 +107,7 @@ def evidence(case: Case) -> str:
     if case.search and case.verdict == "supported":
         return f"no counterexample in {counted(case.search.tried, 'input')}"
     if check and check.verdict == case.verdict:
-        return check.text or f"{number(check.value)} {interval(check)}"
+        return check.text or labelled(check.name, unit_of(case, check).point(check))
     return case.message
 
 
