@@ -14,7 +14,7 @@ from claimlab.jobs.edits import Cut, Donors
 from claimlab.jobs.job import Job
 from claimlab.jobs.reads import AllLogits
 from claimlab.jobs.rows import Rows, Spots
-from tests.helpers.jobs import EDGES, READS, STAND_INS, assert_same, series
+from tests.helpers.jobs import EDGES, OUTSIDE_HEADS, POINTS, READS, STAND_INS, assert_same, series
 from tests.helpers.tiny import ARCHITECTURES, LATER_ARCHITECTURES, tiny_model
 
 VARIANTS = {
@@ -53,7 +53,7 @@ def compare(name, edit, examples):
         one_call=st.booleans(),
     )
     def agree(seed, stand_in, reads, batch_tokens, one_call):
-        jobs, planner = series(model, seed, edit, stand_in, reads), Planner(model)
+        jobs, planner = series(model, seed, edit, stand_in, reads, points=points), Planner(model)
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv(VARIABLE, batch_tokens)
             calls = [jobs] if one_call else [[job] for job in jobs]
@@ -63,6 +63,8 @@ def compare(name, edit, examples):
         assert_same(jobs, found, reference.run(jobs), 5e-4 if edit == "edges" else 1e-4)
 
     model, reference = model_and_reference(name)
+    # The reference cannot reach one head's key in these. The self-check's plain hooks can.
+    points = OUTSIDE_HEADS if name.startswith(("gemma3", "olmo2", "phi3")) else POINTS
     agree()
 
 

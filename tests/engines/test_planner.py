@@ -9,8 +9,9 @@ import torch
 from torch.utils.flop_counter import FlopCounterMode
 
 from claimlab.engines.batching import VARIABLE
-from claimlab.engines.planner import Planner, engine, reads, serves
-from claimlab.engines.planner.store import Store
+from claimlab.engines.planner import Planner, engine, logits, serves
+from claimlab.engines.planner.store import Page, Store
+from claimlab.engines.planner.tape import Cell
 from claimlab.jobs.edits import Change, Cut, Donors
 from claimlab.jobs.job import Job
 from claimlab.jobs.reads import AllLogits, Divergence, Logits, Softmax
@@ -140,7 +141,30 @@ def test_ablated_heads_are_not_projected():
     assert keys_and_values_of_a_head < two - one < 1.2 * keys_and_values_of_a_head
 
 
-def test_jobs_are_yielded_before_later_ones_run():
+def test_the_runs_of_a_sweep_share_one_product():
+    model, calls = tiny_model(), []
+    planner = Planner(model)
+    model.transformer.h[2].ln_2.register_forward_pre_hook(lambda _, x: calls.append(len(x[0])))
+    list(planner.run([ablation((1, head)) for head in range(N_HEADS)]))
+    assert calls == [N_HEADS * N]
+
+
+def test_a_pass_whose_tape_failed_leaves_nothing_behind():
+    model = tiny_model()
+    planner, expected = Planner(model), list(Planner(model).run([CLEAN]))
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    hook = model.transformer.h[1].ln_2.register_forward_pre_hook(interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        list(planner.run([CLEAN]))
+    hook.remove()
+    assert_same([CLEAN], planner.run([CLEAN]), expected)
+
+
+def test_a_group_is_yielded_before_later_ones_run(monkeypatch):
+    monkeypatch.setattr(engine, "_NUMBERS_ON_A_CPU", 1)
     planner, mixed = Planner(tiny_model()), Job(ROWS, cutting().edits * 2, (ANSWERS,))
     assert [planner.supports(job) for job in (CLEAN, mixed)] == [True, False]
     results = planner.run([CLEAN, mixed])
@@ -149,25 +173,24 @@ def test_jobs_are_yielded_before_later_ones_run():
         next(results)
 
 
-@pytest.mark.parametrize("free", [0, 2**23, 2**25])
+@pytest.mark.parametrize("free", [0, 2**16, 2**18])
 def test_the_numbers_do_not_depend_on_what_fits_in_the_store(monkeypatch, free):
     model = tiny_model()
     jobs = series(model, 3, "chains", "twins", READS, n_rows=7)
     expected = list(Planner(model).run(jobs))
     monkeypatch.setattr(engine, "free_bytes", lambda device: free)
+    monkeypatch.setattr(engine, "_MEMO_BYTES", free)
+    monkeypatch.setattr(engine, "_NUMBERS_ON_A_CPU", 1)
     assert_same(jobs * 2, Planner(model).run(jobs * 2), expected * 2)
 
 
 def test_the_store_drops_the_least_recently_used_and_shields_clean_values():
-    store, place, page = Store(None, budget=5 * 2**20), (Point.STREAM, 1), torch.zeros(1, 2**18)
-
-    def has(number):
-        return bool(list(store.find(place, np.array([number], dtype=np.uint64))))
-
-    for number in range(20):
-        store.put(place, np.array([number], dtype=np.uint64), page, on_trial=number > 4)
-        assert has(0)
-    assert [number for number in range(20) if has(number)] == [0, 2, 3, 4, 19]
+    store, pages = Store(budget=50), [Page(None, None, Cell()) for _ in range(20)]
+    for number, page in enumerate(pages):
+        store.put(number, page, size=10, on_trial=number > 4)
+        store.used(0, pages[0])
+        store.trim()
+    assert [number for number in range(20) if store.pages(number)] == [0, 2, 3, 4, 19]
 
 
 def test_running_out_of_memory_halves_the_batch_and_loses_nothing():
@@ -186,14 +209,14 @@ def test_running_out_of_memory_halves_the_batch_and_loses_nothing():
 
 
 def test_logits_are_summed_across_tiles_and_chunks(monkeypatch):
-    monkeypatch.setattr(reads, "_TILE", 1)
-    monkeypatch.setattr(reads, "_WHOLE_ROWS", 4 * 300)
+    monkeypatch.setattr(logits, "_TILE", 1)
+    monkeypatch.setattr(logits, "_WHOLE_ROWS", 4 * 300)
     model, other = tiny_model("gemma2", vocab_size=300), Rows(ROWS.tokens + 1, ROWS.lengths)
     wanted = ANSWERS, Softmax(ENDS), Divergence(ENDS, other)
     found = next(Planner(model).run([Job(ROWS, (), wanted)]))
-    logits, clean = (own_logits(model, rows, ENDS) for rows in (ROWS, other))
-    kl = (clean.softmax(-1) * (clean.log_softmax(-1) - logits.log_softmax(-1))).sum(-1)
-    expected = logits[:, 1:2], torch.stack([logits.logsumexp(-1), logits.argmax(-1)], 1), kl
+    own, clean = (own_logits(model, rows, ENDS) for rows in (ROWS, other))
+    kl = (clean.softmax(-1) * (clean.log_softmax(-1) - own.log_softmax(-1))).sum(-1)
+    expected = own[:, 1:2], torch.stack([own.logsumexp(-1), own.argmax(-1)], 1), kl
     for read, values in zip(wanted, expected, strict=True):
         np.testing.assert_allclose(found[read], values, atol=1e-4)
 

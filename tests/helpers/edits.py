@@ -26,7 +26,7 @@ class Vectors:
         self.each = rng.normal(size=(2, shape.d_model)) / 2
 
 
-PLANNED = {
+EDITS = {
     "add everywhere": lambda e, v: e.add("resid1", v.stream, scale=-1.5),
     "add one vector a prompt": lambda e, v: e.add("resid2@WHO* resid3@END", v.each),
     "add at overlapping positions": lambda e, v: e.add("m1@WHO*", v.stream),
@@ -45,8 +45,6 @@ PLANNED = {
         "m0"
     ),
     "logit lens": lambda e, v: e.add("resid1", v.stream).logit_lens(2),
-}
-INSIDE_HEADS = {
     "queries": lambda e, v: e.add("1.1<q>@END", v.head, 4).corrupt("0.2<q> 2.3<q>"),
     "keys": lambda e, v: e.add("1.1<k>@WHO*", v.head, 4).without("0.2<k>").scale("2.3<k>", -1),
     "values": lambda e, v: e.add("1.1<v>@WHO", v.head, 4).without("0.2<v>").add("resid2", v.stream),
@@ -56,4 +54,3 @@ INSIDE_HEADS = {
         "0.1 0.2 m0", "2.1 2.2", "q", through="mlps"
     ),
 }
-EDITS = PLANNED | INSIDE_HEADS

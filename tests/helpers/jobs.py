@@ -16,13 +16,14 @@ from claimlab.jobs.keyed import digest
 from claimlab.jobs.rows import Region, Rows, Spots
 from claimlab.jobs.sites import Point, Site
 from claimlab.jobs.sources import Lookup, Noise, Vectors
-from claimlab.jobs.wiring import Wiring
+from claimlab.jobs.wiring import HEAD_INPUTS, Wiring
 from claimlab.models.facts import shape_of
 from tests.helpers.tiny import N_HEADS, N_LAYERS
 
 VOCAB = 64
 EDGES = Wiring(N_LAYERS, N_HEADS).shape
-POINTS = (Point.STREAM, Point.HEADS, Point.NEURONS, Point.MLP)
+OUTSIDE_HEADS = (Point.STREAM, Point.HEADS, Point.NEURONS, Point.MLP)
+POINTS = (*OUTSIDE_HEADS, *HEAD_INPUTS)
 EDITS = ("ablations", "chains", "edges")
 STAND_INS = ("zeros", "twins", "next", "one mean", "many means")
 READS = (
@@ -31,12 +32,11 @@ READS = (
 )
 
 
-def layouts(shape):
+def layouts(shape, points=POINTS):
     """Each point's [unit, width], for a model's `Shape`."""
-    stream = (1, shape.d_model)
-    return dict(
-        zip(POINTS, [stream, (N_HEADS, shape.d_head), (shape.d_mlp[0], 1), stream], strict=True)
-    )
+    by_head, stream = (N_HEADS, shape.d_head), (1, shape.d_model)
+    others = {Point.STREAM: stream, Point.NEURONS: (shape.d_mlp[0], 1), Point.MLP: stream}
+    return dict.fromkeys(points, by_head) | others
 
 
 def rows(rng, n=None):
@@ -69,7 +69,7 @@ def stand_in(rng, kind, of, layout):
     entries = 1 if kind == "one mean" else 3
     tables = {
         (point, layer): rng.standard_normal((entries, *layout[point]), dtype=np.float32)
-        for point in POINTS
+        for point in layout
         for layer in range(N_LAYERS + 1)
     }
     index = rng.integers(entries, size=of.tokens.shape)
@@ -108,7 +108,7 @@ def ablations(rng, of, source):
 
 
 def site(rng, of, layout):
-    point = POINTS[rng.integers(len(POINTS))]
+    point = list(layout)[rng.integers(len(layout))]
     layer, count = int(rng.integers(N_LAYERS + (point is Point.STREAM))), layout[point][0]
     units = np.unique(rng.integers(count, size=3)) if count > 1 and rng.random() < 0.7 else None
     return Site(point, layer, units, region(rng, of) if rng.random() < 0.6 else None)
@@ -180,6 +180,7 @@ def read(rng, kind, of, layout):
         "logits": reads.Logits(at, tokens),
         "all logits": reads.AllLogits(at),
         "softmax": reads.Softmax(at),
+        "ranks": reads.Ranks(at, tokens),
         "entropy": reads.Entropy(at),
         "activation": reads.Activation(at, *where.place, where.units),
         "divergence": reads.Divergence(at, twins(rng, of) if rng.integers(2) else of),
@@ -189,9 +190,9 @@ def read(rng, kind, of, layout):
     }[kind]
 
 
-def series(model, seed, edit, stand_in_kind, read_kinds, n_rows=None):
+def series(model, seed, edit, stand_in_kind, read_kinds, n_rows=None, points=POINTS):
     """Related jobs on the same rows: some edits, a near copy of them, others and none."""
-    rng, layout = np.random.default_rng(seed), layouts(shape_of("tiny", model))
+    rng, layout = np.random.default_rng(seed), layouts(shape_of("tiny", model), points)
     of = rows(rng, n_rows)
 
     def draw(source):

@@ -9,7 +9,7 @@ from claimlab import IOI, Circuit, Experiment, Model, Prompts, Resample, Zero
 from claimlab.models import loading
 from pytest_claims.errors import ClaimsError
 from tests.helpers import plain
-from tests.helpers.edits import CLEAN, EDITS, PLANNED, Vectors, task
+from tests.helpers.edits import CLEAN, EDITS, Vectors, task
 from tests.helpers.oracle import oracle_for
 from tests.helpers.plain import build, close
 
@@ -22,7 +22,7 @@ def assert_agree(model, oracle, prompts, name, tolerance):
     )
     np.testing.assert_allclose(ours.values, expected, atol=tolerance)
     assert np.abs(expected - experiment.clean.logit_diff.values).max() > tolerance
-    is_planned = name in PLANNED and model.engine == "auto"
+    is_planned = name != "patterns" and model.engine == "auto"
     assert ours.origins[0].protocol["engine"] == ("planner" if is_planned else "reference")
 
 

@@ -5,6 +5,7 @@ import pytest
 import torch
 
 from claimlab import Experiment
+from claimlab.engines.selfcheck.layers import final_norm_of
 from tests.helpers import plain
 
 OFFSET = 30.0
@@ -44,6 +45,24 @@ def test_logit_differences_on_the_reference(architecture, options, after):
     module = with_large_logits(architecture, **options)
     expected = exact_logit_diffs(module, after)
     np.testing.assert_allclose(clean(module).logit_diff.values, expected, atol=0.02)
+
+
+@pytest.mark.parametrize("architecture", ["gpt2", "llama"])
+def test_logit_differences_on_the_planner(architecture):
+    """Its stream rounds otherwise than the model's, so the logits are worked out from that."""
+    module = with_large_logits(architecture)
+    run = Experiment(plain.wrapped(module, dtype="bfloat16"), plain.task()).clean
+    stream = torch.tensor(run.activations("resid3@END")).bfloat16()
+    with torch.no_grad():
+        normed, head = final_norm_of(module)(stream), module.get_output_embeddings()
+        exact, rounded = normed.float() @ head.weight.float().T, head(normed).float()
+    exact, rounded = (
+        np.array([plain.difference(row[None], prompt) for prompt, row in enumerate(logits)])
+        for logits in (exact, rounded)
+    )
+    assert np.abs(rounded - exact).max() > 0.05
+    assert run.logit_diff.origins[0].protocol["engine"] == "planner"
+    np.testing.assert_allclose(run.logit_diff.values, exact, atol=0.02)
 
 
 def test_hooks_on_the_unembedding_still_count():

@@ -10,7 +10,7 @@ import torch
 
 from claimlab import Experiment, Model, Prompts, Resample
 from claimlab.engines import selfcheck
-from claimlab.engines.planner import Planner, edges, engine, sources
+from claimlab.engines.planner import Planner, attention, edges, engine, sources
 from claimlab.engines.selfcheck.samples import Samples
 from claimlab.jobs.sites import Point
 from claimlab.jobs.wiring import HEAD_INPUTS, Wiring
@@ -70,8 +70,15 @@ def test_wrong_edges_send_only_edges_to_the_reference(monkeypatch):
     assert not falls_back(plain.network(), lambda e: e.without("0.1"))
 
 
+def test_wrong_keys_send_only_edits_inside_heads_to_the_reference(monkeypatch):
+    monkeypatch.setattr(attention._Attending, "_own_keys", lambda self, layout, keys, both: both)
+    assert falls_back(plain.network(), lambda e: e.scale("1.1<q>", 2))
+    assert not falls_back(plain.network(), lambda e: e.without("0.1"))
+
+
 def test_wrong_stand_ins(monkeypatch):
-    monkeypatch.setattr(sources.Brought, "compute", sources.Zeros.compute)
+    shaped = sources._shaped
+    monkeypatch.setattr(sources, "_shaped", lambda *given: 0 * shaped(*given))
     assert falls_back(plain.network(), lambda e: e.add("resid1", torch.arange(32.0)))
 
 
@@ -93,7 +100,7 @@ def test_running_out_of_memory_in_the_check_is_not_remembered(folders, tmp_path,
         raise torch.OutOfMemoryError
 
     with monkeypatch.context() as patch:
-        patch.setattr(Planner, "_read", out_of_memory)
+        patch.setattr(Planner, "_run_group", out_of_memory)
         assert engine_used() == "reference"
     assert engine_used() == "planner"
 
@@ -111,6 +118,7 @@ def test_a_sound_planner_passes_and_the_model_keeps_no_hook(architecture, option
     module = plain.network(architecture, **options).to(getattr(torch, dtype))
     planner, shape = Planner(module), shape_of("tiny", module)
     assert selfcheck.of_changes(planner, module, shape, dtype) is None
+    assert selfcheck.of_head_inputs(planner, module, shape, dtype) is None
     if planner.supports(Samples(shape).of_edges()[0]):
         assert selfcheck.of_edges(planner, module, shape, dtype) is None
     assert not any(part._forward_hooks or part._forward_pre_hooks for part in module.modules())
