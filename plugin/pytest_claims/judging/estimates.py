@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from pytest_claims import ledger
 from pytest_claims.errors import ClaimsError
-from pytest_claims.judging import expression, names, picking
+from pytest_claims.judging import display, expression, names, picking
 from pytest_claims.judging.comparisons import About, Comparable, exactly, sides
 from pytest_claims.judging.intervals import interval
 from pytest_claims.judging.leaves import Mean, Node
@@ -169,6 +169,9 @@ class Estimate(Operand):
     def __format__(self, spec: str) -> str:
         """With a spec, such as `.1%`, the value alone. Without one, the interval too."""
         return format(self.value, spec) if spec else str(self)
+
+    def _repr_html_(self) -> str:
+        return display.of_estimate(self.quantity, current_tail())
 
     def __repr__(self) -> str:
         size = f"n = {self.n}" if self.n else "exact"

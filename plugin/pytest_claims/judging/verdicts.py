@@ -6,7 +6,7 @@ from collections.abc import Hashable, Sequence
 from functools import cached_property
 
 from pytest_claims import ledger
-from pytest_claims.judging import picking, source
+from pytest_claims.judging import display, picking, source
 from pytest_claims.judging.advice import advice
 from pytest_claims.judging.growth import LATER_SHARE, Draw, Look, Looks
 from pytest_claims.judging.intervals import Level
@@ -116,6 +116,9 @@ class Verdict:
         if for_now is not None:
             return for_now
         raise Inconclusive(self, _PICKING_HINT if _picks_one(*users_line()) else "")
+
+    def _repr_html_(self) -> str:
+        return display.of_verdict(self)
 
     def __repr__(self) -> str:
         return f"<{self.status}: {self.check.text}>"

@@ -5,6 +5,7 @@ import re
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from pytest_claims.posts.fields import filled
 from pytest_claims.views import diff_text, formatting
 from pytest_claims.views.drawing import heat, scales, spreads
 
@@ -27,7 +28,13 @@ def _excerpt(prompt: str) -> str:
 
 
 def _without_fields(sentence: str) -> str:
-    return re.sub(r"\{(?:\w+|\.\.\.)(?::\w+)?\}", "…", sentence)
+    return filled(sentence, lambda field: "…")
+
+
+def _token(text: str) -> str:
+    """With its white space and control codes made visible."""
+    text = text.replace(" ", "·").replace("\n", "↵").replace("\t", "⇥")
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text) or "∅"
 
 
 MARKUP = Environment(
@@ -40,7 +47,11 @@ MARKUP = Environment(
 )
 MARKUP.globals.update(formatting=formatting, baseline=diff_text, heat=heat.heat, zip=zip)
 MARKUP.filters.update(
-    clip=formatting.clip, short=spreads.short, excerpt=_excerpt, without_fields=_without_fields
+    clip=formatting.clip,
+    short=spreads.short,
+    excerpt=_excerpt,
+    without_fields=_without_fields,
+    token=_token,
 )
 MARKUP.tests.update(drawable=scales.drawable)
 MARKDOWN = MARKUP.overlay(finalize=_markdown_text)

@@ -159,7 +159,7 @@ def groups(view_model: ViewModel) -> list[Group]:
         first = claim.cases[0]
         post, file = (first.binding.post, "") if first.binding else ("", first.file)
         group = found.setdefault((file, post), Group(post, file, first.topic))
-        group.cards.append(_card(claim.cases))
+        group.cards.append(card_of(claim.cases))
     for group in found.values():
         lines = [_line(card) for card in group.cards]
         # A sentence with no figure has no line, and stays after the claim that it followed.
@@ -175,7 +175,7 @@ def _line(card: Card) -> int:
     return min((each.line for each in captured), default=0)
 
 
-def _card(cases: Sequence[Case]) -> Card:
+def card_of(cases: Sequence[Case]) -> Card:
     """The rows of one comparison in the code share an axis, so that its cases can be compared."""
     parts = [CasePart(case, _rows(case)) for case in cases]
     alike = defaultdict(list)

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pytest_claims.posts.document import CELL_BREAK
+from pytest_claims.posts.fields import Field, filled
 from pytest_claims.record.schema import Case, Context
 from pytest_claims.views import formatting
 
-_FIELD = re.compile(r"\{(\w+)(?::\w+)?\}")
 _PLAIN = str.maketrans("‘’“”−–—\N{NO-BREAK SPACE}", "''\"\"--- ")
 
 
@@ -26,7 +26,7 @@ def sentence(case: Case) -> Sentence:
         (_, first), *others = cells
         listed = "; ".join(f"{header} {cell}".strip() for header, cell in others)
         return Sentence(f"{first}: {listed}" if others else first)
-    claimed, context = _filled(case), _context(case)
+    claimed, context = formatting.sentence(case), _context(case)
     if context is None or (case.binding and case.binding.source):
         return Sentence(claimed)
     pattern = ".*?".join(re.escape(part) for part in claimed.translate(_PLAIN).split("…", 1))
@@ -71,7 +71,7 @@ def table_row(case: Case) -> list[tuple[str, str]]:
     in_table = case.binding and (case.binding.row is not None or (context and context.headers))
     if not in_table or not (context or case.figures):
         return []
-    cells = (context.text if context else _filled(case)).split(CELL_BREAK)
+    cells = (context.text if context else formatting.sentence(case)).split(CELL_BREAK)
     headers = context.headers[-1].split(CELL_BREAK) if context and context.headers else []
     return list(
         zip(headers if len(headers) == len(cells) else [""] * len(cells), cells, strict=True)
@@ -85,22 +85,22 @@ def column(case: Case, figure: str) -> str:
     patterns, name = case.sentence.split("|"), figure.partition("[")[0]
     if len(patterns) == len(cells):
         for pattern, (header, _) in zip(patterns, cells, strict=True):
-            fields = _FIELD.findall(pattern)
+            fields = _fields(pattern)
             if header and name in fields:
                 return header if [figure] == fields else f"{header} ({figure})"
     return figure
 
 
-def _filled(case: Case) -> str:
-    """The claim's own sentence, with the post's figures in the place of their names."""
+def _fields(pattern: str) -> list[str]:
+    """The names of the fields in one cell of a claim's sentence."""
+    names = []
 
-    def printed(field: re.Match[str]) -> str:
-        texts = [text for name, text in case.figures.items() if name.partition("[")[0] == field[1]]
-        return ", ".join(texts) or field[0]
+    def note(field: Field) -> str:
+        names.append(field.name)
+        return ""
 
-    return (
-        _FIELD.sub(printed, case.sentence).replace("{...}", "…") if case.binding else case.sentence
-    )
+    filled(pattern, note)
+    return list(filter(None, names))
 
 
 def _context(case: Case) -> Context | None:
