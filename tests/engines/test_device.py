@@ -3,11 +3,14 @@
 import numpy as np
 import pytest
 
+from claimlab import Features
 from claimlab.engines.planner import Planner
+from claimlab.jobs.edits import Change
 from claimlab.jobs.job import Job
-from claimlab.jobs.reads import Generate
+from claimlab.jobs.reads import Generate, Softmax
 from claimlab.jobs.rows import Rows, Spots
-from tests.helpers import pretend_gpu
+from claimlab.jobs.sites import Point, Site
+from tests.helpers import pretend_gpu, saes
 from tests.helpers.jobs import EDITS, READS, STAND_INS, assert_same, series
 from tests.helpers.tiny import tiny_model
 
@@ -57,3 +60,17 @@ def test_results_repeat_bit_for_bit(edit):
     model = tiny_model()
     jobs = series(model, 7, edit, "twins", READS, n_rows=7)
     assert_same(jobs, Planner(model).run(jobs), Planner(model).run(jobs), tolerance=0)
+
+
+def test_changing_features_does_not_wait_for_the_device():
+    model, rows, sae = tiny_model(), Rows.of([[1, 2, 3], [4, 5]]), saes.make()
+    read = Softmax(Spots(np.arange(2), rows.lengths - 1))
+
+    coder, site = Features(sae, "resid1").dictionary.try_out((32,)), Site(Point.STREAM, 1)
+    changes = (Change(site, coder=coder, features=np.array([one])) for one in saes.SOME)
+    jobs = [Job(rows, (change,), (read,)) for change in changes]
+    expected = list(Planner(model).run(jobs))
+    with pretend_gpu.running() as counts:
+        pretend_gpu.move(sae)
+        assert_same(jobs, Planner(pretend_gpu.move(model)).run(jobs), expected)
+    assert 0 < counts.of(*COPIES) <= 3, counts.most_common()

@@ -6,6 +6,7 @@ import torch
 
 from claimlab import IOI, Circuit, Corpus, Experiment, Features, Mean, Model, Resample, Text, Zero
 from claimlab.models import loading
+from claimlab.runtime import dispatch
 from claimlab.support import cache, progress
 from pytest_claims.errors import ClaimsError
 from tests.helpers import plain
@@ -218,3 +219,61 @@ def test_an_saes_weights_and_settings_are_in_the_cache_key_and_the_protocol(
     passes, changed = measured(sae)
     assert passes == 1
     assert changed != weights
+
+
+class Bent(torch.nn.Module):
+    """An SAE with a function between its features and its decoder's matrix."""
+
+    def __init__(self, bend):
+        super().__init__()
+        self.inner, self.bend, self.encoded = make(), bend, 0
+
+    def encode(self, x):
+        self.encoded += len(x)
+        return self.inner.encode(x)
+
+    def decode(self, features):
+        return self.inner.decode(self.bend(features))
+
+
+def largest_five(features):
+    return features * (features >= features.topk(5).values[:, -1:])
+
+
+@pytest.mark.parametrize(
+    ("bend", "is_affine"),
+    [(torch.clone, True), (torch.relu, False), (torch.tanh, False), (largest_five, False)],
+)
+def test_only_an_affine_decoder_is_taken_for_its_rows(bend, is_affine):
+    (experiment, oracle), sae = pair(), Bent(bend)
+    features = Features(sae, "resid2")
+    assert features.dictionary.try_out((32,)).is_affine == is_affine
+    expected = oracle.recode("resid2", with_features(sae, lambda f: -2 * f)).logit_diff
+    close(experiment.scale(features[SOME], -2).logit_diff, expected)
+
+
+@pytest.mark.parametrize("site", ["resid2", "m1", "1.0 1.2", "m1.3 m1.9"])
+@pytest.mark.parametrize("intervention", ["without", "restore"])
+def test_runs_that_share_an_encoding_get_the_references_numbers(site, intervention):
+    width = {"1.0 1.2": 16, "m1.3 m1.9": 2}.get(site, 32)
+    features, found = Features(make(width=width), site), []
+    for engine in ("auto", "reference"):
+        experiment = pair(engine)[0]
+        swept = experiment.sweep(
+            features[SOME], positions=["WHO", "END"], intervention=intervention
+        )
+        before = [experiment.clean, experiment.scale(site, 2), experiment.without("0.1 1.0")]
+        runs = [getattr(run, intervention)(features[SOME]) for run in before]
+        runs.append(experiment.scale(features[3], 4).scale(features[3, 7], -1))
+        found.append([each.values for each in (*swept.values(), *experiment.measure(runs))])
+    close(np.array(found[0]), np.array(found[1]))
+
+
+def test_a_sweep_encodes_each_token_once_however_many_features_it_has():
+    counts = []
+    for n in (2, 12):
+        sae, experiment = Bent(torch.clone), pair()[0]
+        dispatch.forget()
+        experiment.sweep(Features(sae, "resid2")[range(n)])
+        counts.append(sae.encoded)
+    assert counts[0] == counts[1]
