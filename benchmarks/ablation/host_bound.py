@@ -3,9 +3,10 @@
 The model is a GPT-2 of 12 layers, 12 heads and width 12, with random weights, on one thread. Times
 are CPU milliseconds a run, and medians of the repeats.
 
-"Outside kernels" comes from a second, profiled try: its CPU time, times the share of its span in
-which torch's profiler had no operator open. That includes some of the profiler's own work. What
-torch's dispatcher spends inside an operator counts as a kernel's, so their number is given too.
+"Outside kernels" is the time of an undisturbed try, less the kernels' time in a second one that
+clocks every call into torch. Of each call, only what it takes beyond the cheapest kind counts as
+its kernel's, so torch's own dispatching counts as outside. As a difference of two tries, it is good
+to about a tenth of the whole.
 """
 
 import argparse
@@ -13,15 +14,17 @@ import time
 from collections.abc import Callable, Sized
 from dataclasses import dataclass
 from statistics import median
+from typing import Any
 
 import torch
-from torch.profiler import ProfilerActivity, profile
+from torch.overrides import TorchFunctionMode
 
 from benchmarks.ablation.models import forget, model_named
 from benchmarks.ablation.workloads.circuits import ioi_circuit
 from claimlab import IOI, Experiment, Model, TemplateMean
 
 PROMPTS, CONTROLS, PASSES = 240, 39, 20
+_NO_WORK = ("__get__", "__len__", "dim", "size", "numel", "is_contiguous", "is_floating_point")
 
 Work = Callable[[], Sized]
 """It gives one result for each run."""
@@ -33,7 +36,7 @@ class Cost:
 
     whole_ms: float
     outside_kernels_ms: float
-    operators: float
+    calls: float
 
 
 def workloads(model: Model, prompts: int = PROMPTS) -> dict[str, Work]:
@@ -64,31 +67,42 @@ def _plain_passes(experiment: Experiment) -> Work:
     return passes
 
 
+class _Clocked(TorchFunctionMode):
+    def __init__(self) -> None:
+        super().__init__()
+        self.seconds: list[float] = []
+        """Of each call into torch, but for those that only ask for a shape or the like."""
+
+    def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None):
+        start = time.thread_time()
+        result = function(*args, **kwargs or {})
+        seconds = time.thread_time() - start
+        if function.__name__ not in _NO_WORK:
+            self.seconds.append(seconds)
+        return result
+
+
+def _cheapest_call() -> float:
+    """The seconds that `_Clocked` finds for a call with no arithmetic."""
+    one = torch.ones(1)
+    with _Clocked() as clocked:
+        for _ in range(1000):
+            one.view(1, 1)
+    return median(clocked.seconds)
+
+
 def cost_of(work: Work, model: Model) -> Cost:
     forget(model)
-    start = time.process_time()
+    start = time.thread_time()
     runs = len(work())
-    whole = time.process_time() - start
+    whole = time.thread_time() - start
 
     forget(model)
-    with profile(activities=[ProfilerActivity.CPU]) as profiler:
-        start, started_ns = time.process_time(), time.perf_counter_ns()
+    with _Clocked() as clocked:
         work()
-        profiled, span_ns = time.process_time() - start, time.perf_counter_ns() - started_ns
-    operators = _outermost_ns(profiler)
-    outside = profiled * (1 - sum(operators) / span_ns)
-    return Cost(1000 * whole / runs, 1000 * outside / runs, len(operators) / runs)
-
-
-def _outermost_ns(profiler: profile) -> list[int]:
-    """How long each operator took that no other one called."""
-    events = profiler.profiler.kineto_results.events()  # `profiler.events()` takes minutes.
-    durations, busy_until = [], 0
-    for start, end in sorted((event.start_ns(), event.end_ns()) for event in events):
-        if start >= busy_until:
-            durations.append(end - start)
-            busy_until = end
-    return durations
+    cheapest = _cheapest_call()
+    kernels = sum(max(0, seconds - cheapest) for seconds in clocked.seconds)
+    return Cost(1000 * whole / runs, 1000 * (whole - kernels) / runs, len(clocked.seconds) / runs)
 
 
 def main() -> None:
@@ -101,13 +115,13 @@ def main() -> None:
     model = model_named("random:narrow", "cpu")
     for work in workloads(model, prompts=2).values():
         work()  # Loads the weights, and runs the planner's self-check.
-    print("| Workload | ms a run | Of which outside kernels | Operators a run |")
+    print("| Workload | ms a run | Of which outside kernels | Calls into torch |")
     print("|---|--:|--:|--:|")
     for name, work in workloads(model).items():
         costs = [cost_of(work, model) for _ in range(options.repeats)]
         whole = median(cost.whole_ms for cost in costs)
         outside = median(cost.outside_kernels_ms for cost in costs)
-        print(f"| {name} | {whole:.1f} | {outside:.1f} | {costs[0].operators:.0f} |", flush=True)
+        print(f"| {name} | {whole:.1f} | {outside:.1f} | {costs[0].calls:.0f} |", flush=True)
 
 
 if __name__ == "__main__":

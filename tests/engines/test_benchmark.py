@@ -68,12 +68,13 @@ def test_a_timing_that_cannot_be_checked_is_dropped(tmp_path):
     assert list(add(path, "ioi", "ours", 1).rows[0].timings) == ["ours"]
 
 
-def test_time_outside_kernels_is_told_from_time_inside():
-    model, square = model_named("random:tiny", "cpu"), torch.ones(600, 600)
-    in_torch = host_bound.cost_of(lambda: [square @ square, square @ square], model)
+def test_calls_into_torch_are_counted_for_each_run_and_only_they_have_kernels():
+    model, square = model_named("random:tiny", "cpu"), torch.ones(200, 200)
+    in_torch = host_bound.cost_of(lambda: [square @ square, square.shape], model)
     in_python = host_bound.cost_of(lambda: [sum(range(10**5))], model)
-    assert (in_torch.operators, in_python.operators) == (1, 0)
-    assert in_python.outside_kernels_ms > 0
+    assert (in_torch.calls, in_python.calls) == (0.5, 0)
+    assert in_torch.outside_kernels_ms < in_torch.whole_ms
+    assert in_python.outside_kernels_ms == in_python.whole_ms
 
 
 def test_host_bound_workloads_give_a_result_for_each_run():
