@@ -404,3 +404,54 @@ def test_the_gate_imports_neither_the_claims_nor_anything_heavy(passing):
         "assert not {'numpy', 'pytest', 'torch', 'jinja2', 'test_post'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], cwd=passing.path, check=True)
+
+
+def test_a_waiver_that_has_been_withdrawn_excuses_nothing(project):
+    project.write("post.md", POST)
+    claims, _, waiver = CLAIMS.partition("waive(")
+    project.claims(claims)
+    project.claims(f"waive({waiver}", "test_waivers.py")
+    project.run()
+    project.opens()
+    project.claims("", "test_waivers.py")
+    assert "claims/test_waivers.py: this input of the run has changed" in project.closed()
+
+
+def test_a_waiver_of_one_of_a_claims_sentences_does_not_excuse_the_others(project):
+    project.write("post.md", "The circuit matters.\n\nIt keeps 80%.\n\nIt loses 20%.")
+    project.claims("""
+        @claim("The circuit matters", post=POST)
+        def test_matters(): assert near(1) > 0
+
+        @claim("It keeps {kept}", post=POST, also="It loses {lost}")
+        def test_shares(said): assert 0.8 == said.kept and 0.2 == said.lost
+
+        waive("It keeps {kept}", post=POST, reason="too big")
+    """)
+    project.run("claims", "-k", "matters")
+    assert "the claim was not run" in project.closed()
+
+
+@pytest.mark.parametrize(("between", "opens"), [(" (", True), (". ", False)])
+def test_a_waiver_reaches_what_is_unread_only_in_its_own_sentence(project, between, opens):
+    project.write("post.md", f"The circuit matters. Others have 0.7{between}{{{{ site.ours }}}}")
+    project.claims("""
+        @claim("The circuit matters", post=POST)
+        def test_matters(): assert near(1) > 0
+
+        waive("Others have {x}", post=POST, reason="quoted")
+    """)
+    project.run()
+    assert project.opens() if opens else "unread" in project.closed()
+
+
+def test_a_figure_added_to_a_list_is_named(project):
+    project.write("post.md", "It falls: 0.9, 0.5.")
+    project.claims("""
+        @claim("It falls: {steps:list}", post=POST)
+        def test_it(said): assert 0.9 == said.steps[0] and 0.5 == said.steps[1]
+    """)
+    project.run()
+    project.opens()
+    project.edit("0.5", "0.5, 0.1")
+    assert "{steps[2]} is now 0.1, and was not there" in project.closed()

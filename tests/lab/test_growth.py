@@ -152,3 +152,17 @@ def test_the_record_has_the_models_noise(folders):
     with ledger.opened(ledger.Ledger()):
         (origin,) = Experiment(Model(folders / "one"), IOI(n=12)).clean.nll.origins
     assert -9 < math.log10(origin.protocol["noise"]) < -4
+
+
+def test_each_prompt_keeps_its_own_vector_as_the_task_grows(project):
+    case = case_of(
+        project(f"""{UNDECIDED}
+@claim("It grows")
+def test_it(model):
+    ioi = Experiment(model, IOI(n=12))
+    doubled = ioi.add("resid1@END", ioi.clean.activations("resid1")).nll
+    assert doubled.values == pytest.approx(ioi.scale("resid1@END", 2).nll.values, abs=1e-4)
+    assert undecided(doubled)
+""")
+    )
+    assert (case["verdict"], case["checks"][0]["n"]) == ("inconclusive", 192)

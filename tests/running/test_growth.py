@@ -318,3 +318,58 @@ def test_a_sample_that_is_all_there_is_has_no_looks(grow, at_most, look):
     """)
     assert last_check(run).get("look", 0) == look
     assert ("look 1 of 3" in last_check(run)["text"]) == bool(look)
+
+
+def test_numbers_that_change_with_another_sample_are_judged_as_a_later_look(grow):
+    run = grow("""
+        @claim("Both are positive")
+        def test_it():
+            n = size("slight", 28)
+            assert estimate(values(n, 0.6)) > 0
+            assert estimate(values(size("clear", 40), 3, seed=n)) > 0
+    """)
+    assert run.sizes == {"slight": [28, 112], "clear": [40, 40]}
+    assert (last_check(run)["look"], last_check(run)["level"]) == (2, 0.998)
+
+
+@pytest.mark.parametrize(("at_most", "sizes"), [(55, [28]), (56, [28, 56])])
+def test_the_guard_waits_only_for_twice_the_data(grow, at_most, sizes):
+    run = grow(f"""
+        @claim("It is positive")
+        def test_it(): assert estimate(values(size("n", 28, {at_most}), 0.6)) > 0
+    """)
+    assert (run.verdicts["test_it"], run.sizes["n"]) == ("supported", sizes)
+
+
+def test_the_guard_holds_for_controls_too(grow):
+    run = grow("""
+        @claim("Controls are positive on average")
+        def test_it():
+            means = 9 * values(size("sets", 12), 1.2)
+            assert average(estimate(values(400, mean), "s") for mean in means) > 0
+    """)
+    assert (run.verdicts["test_it"], run.sizes["sets"]) == ("supported", [12, 48])
+
+
+def test_prompts_that_are_paired_with_an_earlier_estimate_keep_their_number(grow):
+    run = grow("""
+        before = estimate(values(28, 0, seed=1), "probes")
+
+        @claim("It rises, and another measure on those prompts is positive")
+        def test_it():
+            n = size("n", 28)
+            assert estimate(values(n, 9), "probes") > before
+            assert estimate(values(n, 0.6)) > 0
+    """)
+    assert (run.verdicts["test_it"], run.sizes["n"]) == ("supported", [28])
+
+
+def test_a_look_is_taken_if_it_could_decide_any_of_the_comparisons(grow):
+    run = grow("""
+        @claim("It is positive, and nearly always right")
+        def test_it():
+            n = size("n", 50)
+            assert estimate(values(n, 0.2)) > 0
+            assert estimate([True] * n) > 0.99
+    """)
+    assert (run.verdicts["test_it"], run.sizes["n"]) == ("supported", [50, 200, 800])
