@@ -85,7 +85,7 @@ def test_a_refutation_on_one_model_outlives_a_run_on_another_and_the_models_are_
     assert named in project.run("claims", "--model=tiny").stdout.str()
     assert named in project.opens().splitlines()[-1]
     for view in ("claims.md", "claims.html", "badge.svg"):
-        assert named in project.read(f"reports/latest/{view}")
+        assert named.removeprefix("on ") in project.read(f"reports/latest/{view}")
     project.run("claims", "--model=tiny,big")
     assert project.run("claims", "--model=tiny").ret == 0
     assert "test_it[big]" in project.closed()

@@ -32,6 +32,8 @@ figures = [figure]
         (lambda: HALF > kept, "kept"),  # noqa: SIM300
         (lambda: np.float64(0.5) > kept, "kept"),
         (lambda: 0 < kept < 1, "kept"),
+        (lambda: math.log(1) < runs.get("clean") < math.exp(2), "runs.get('clean')"),
+        (lambda: ablated / clean.named("all") > 0, "ablated / all"),
         (lambda: kept == about(0.6, within=0.1), "kept"),
         (lambda: about(0.6, within=0.1) == kept, "kept"),
         (lambda: kept == figure, "kept"),
@@ -71,6 +73,8 @@ def test_both_sides_and_their_difference_are_named():
 
 def test_the_members_of_a_loop_are_told_apart():
     assert [(run > 0).check.name for run in runs.values()] == [clean.name, ablated.name]
+    shares = {"a": kept, "b": kept * 2}
+    assert [(e > 0).check.name for k, e in shares.items()] == ["e for k='a'", "e for k='b'"]
     assert [(runs[key] / 2 > 0).check.name for key in runs] == [
         "runs['clean'] / 2",
         "runs['ablated'] / 2",
@@ -96,6 +100,11 @@ def test_numbers_are_in_the_figures_unit():
     text = (kept == about(figure, within=0.05)).check.text
     assert text.startswith("kept 60.0% [58.")
     assert "within 5 points of 60%" in text
+
+
+def test_an_exact_number_does_not_read_as_the_threshold_that_it_misses():
+    cosine = exact(0.49999999)
+    assert str(cosine >= 0.5) == "refuted: cosine 0.49999999 >= 0.5 (exact)"
 
 
 def test_measurements_of_one_name_are_told_apart():

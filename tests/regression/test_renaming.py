@@ -5,7 +5,8 @@ from msgspec.structs import replace
 
 from pytest_claims.record.schema import HeatMap, Measurement
 from pytest_claims.regression.diff import compare
-from tests.helpers.made import VALUES, case, measurement, record
+from pytest_claims.views import diff_text
+from tests.helpers.made import VALUES, case, check, measurement, record
 
 
 def shifted(by):
@@ -54,3 +55,11 @@ def test_a_retitled_heat_map_is_still_compared(value, moves):
     old = HeatMap(title="a", row_axis="", column_axis="", rows=["0"], columns=["0"], values=[[1.0]])
     new = replace(old, title="b", values=[[value]])
     assert compare(record(case(maps=[old])), record(case(maps=[new]))).moved == moves
+
+
+def test_a_move_is_told_with_its_sentence_and_its_deciding_number():
+    later = case(checks=[check(3.5)], measurements=[measurement(shifted(0.5))])
+    assert diff_text.lines(compare(record(case()), record(later)))[1:3] == [
+        '    "The model prefers the indirect object"',
+        "    logit_diff 3.00 [2.70, 3.30] -> 3.50 [3.20, 3.80]",
+    ]

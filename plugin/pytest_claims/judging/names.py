@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeGuard
 
 from pytest_claims.judging.source import Written
 
@@ -99,20 +99,36 @@ def in_source(name: Name, written: Written | None) -> Name:
     if written is None or name.basis == "given":
         return name
     node = _unwrapped(written.node)
-    is_variable = isinstance(node, ast.Name)
-    # The variable of a loop is the same for all its members, whose own names tell them apart.
-    loops = isinstance(node, ast.Name) and node.id in written.loop_values
-    if (loops and name.basis != "vague") or (name.basis == "built" and not is_variable):
+    if isinstance(node, ast.Name):
+        if node.id in written.loop_values:
+            return _of_loop_member(name, node.id, written.loop_values)
+        return Name(node.id, node.id, "given")
+    is_literal = not any(isinstance(each, ast.Name) for each in ast.walk(node))
+    if name.basis == "built" or is_literal:
         return name
-    if not any(isinstance(each, ast.Name) for each in ast.walk(node)):
-        return name
-    if not is_variable:
-        node = _Plain(written.loop_values).visit(deepcopy(node))
+    node = _Plain(written.loop_values).visit(deepcopy(node))
     text = ast.unparse(node)
     if len(text) > LONGEST:
         return name if name.text else Name.vague(_head(node))
     short = _head(node) or (text if len(text) <= LONGEST_SHORT else name.short)
     return Name(text, short or text, "given")
+
+
+def _of_loop_member(name: Name, variable: str, loop_values: dict[str, object]) -> Name:
+    """A loop's variable is the same for all its members, so something else must tell them apart."""
+    if name.basis != "vague":
+        return name
+    keys = [
+        f"{other}={value!r}"
+        for other, value in loop_values.items()
+        if other != variable and _is_plain(value) and not isinstance(value, float)
+    ]
+    return Name(f"{variable} for {', '.join(keys)}" if keys else variable, variable, "given")
+
+
+def _is_plain(value: object) -> TypeGuard[str | int | float]:
+    """Whether it is short, and written the same way in every run."""
+    return type(value) in (str, int, float) and len(str(value)) <= LONGEST_VALUE
 
 
 def of_steps(steps: Sequence[Name], written: Written | None) -> list[Name]:
@@ -180,11 +196,12 @@ class _Plain(ast.NodeTransformer):
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
         value = self._loop_values.get(node.id)
-        if isinstance(value, str | int) and type(value) in (str, int):
-            return ast.Constant(value) if len(str(value)) <= LONGEST_VALUE else node
-        return ast.Constant(value) if type(value) is float else node
+        return ast.Constant(value) if _is_plain(value) else node
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
+        match node:
+            case ast.Call(ast.Attribute(attr="named"), [ast.Constant(str(given))]):
+                return ast.Name(given)
         if isinstance(node.func, ast.Name) and (inner := _unwrapped(node)) is not node:
             plain: ast.AST = self.visit(inner)
             return plain

@@ -84,9 +84,8 @@ class Quantity:
 
     def shown(self, tail: float, unit: Unit = PLAIN, *edges: float) -> str:
         """Such as `coverage 0.166 [0.121, 0.209]`. `edges` are what it is compared with."""
-        if not self.n:
-            digits = 6 if self.node.is_result else 10
-            return self.printed or labelled(self.name, unit.number(self.value, digits))
+        if not self.n and not self.node.is_result:
+            return self.printed or labelled(self.name, unit.number(self.value, 10))
         bounds = interval(self.node, tail)
         return labelled(self.name, unit.estimate(self.value, bounds.low, bounds.high, *edges))
 

@@ -61,6 +61,8 @@ def operands(one: object, relation: str, other: object) -> tuple[Written | None,
             for first, second in candidates
             if _may_be(first, one, frame) and _may_be(second, other, frame)
         ]
+        if len(fitting) > 1:  # What is measured usually stands between its bounds.
+            fitting = [pair for pair in fitting if pair[0] in path[-1].comparators[:-1]]
         if len(fitting) == 1:
             loop_values = _loop_values(path, frame)
             return Written(fitting[0][0], loop_values), Written(fitting[0][1], loop_values)
@@ -114,6 +116,8 @@ def _held(node: ast.expr, frame: FrameType) -> object:
             key = index.value if isinstance(index, ast.Constant) else _held(index, frame)
             if type(members) is list and type(key) is int and key in range(len(members)):
                 return members[key]
+            if type(members) is dict and type(key) in (str, int):
+                return members.get(key, _UNKNOWN)
     return _UNKNOWN
 
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pytest_claims.record.schema import Case, Check, Point
@@ -85,8 +86,10 @@ class Unit:
 
         There are digits enough to tell the interval's ends apart, and each from the `edges`.
         """
-        if value is None or (low == high == value):
+        if value is None:
             return self.number(value), ""
+        if low == high == value:
+            return self._exact(value, edges), ""
         numbers = [value, -math.inf if low is None else low, math.inf if high is None else high]
         finite = [number * self.scale for number in numbers if math.isfinite(number)]
         largest = max(map(abs, finite), default=0.0)
@@ -115,6 +118,15 @@ class Unit:
 
     def point(self, point: Point, *edges: float) -> str:
         return self.estimate(point.value, point.low, point.high, *edges)
+
+    def _exact(self, value: float, edges: Sequence[float]) -> str:
+        """With more digits where it would read as an edge that it is not."""
+        near = [edge for edge in edges if not math.isclose(edge, value, rel_tol=1e-14)]
+        for digits in range(6, 16):
+            text = self.number(value, digits)
+            if all(self.number(edge, digits) != text for edge in near):
+                break
+        return text
 
     def _fixed(self, value: float, decimals: int) -> str:
         if not math.isfinite(value):

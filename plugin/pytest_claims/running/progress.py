@@ -19,7 +19,7 @@ from pytest_claims import ledger
 TICK = 1.0
 FIRST_DRAWN = 2.0
 FIRST_LOGGED = 10.0
-LONGEST_SILENCE = 300.0
+LONGEST_SILENCE = 480.0
 """All in seconds. A log's silences grow threefold up to the longest, so that it stays short."""
 
 # Index and reverse index make sure of a line below, and keep the column that the dots have reached.
@@ -44,7 +44,10 @@ class Progress:
     def learn(self, sentences: Mapping[str, str]) -> None:
         """Take in claims by their node ids. Until there is one, nothing is shown."""
         self._sentences.update(sentences)
-        if self._thread is None and self._stream:
+        self._start_if_ready()
+
+    def _start_if_ready(self) -> None:
+        if self._sentences and self._stream and self._thread is None:
             self._thread = threading.Thread(target=self._watch, args=[self._stream], daemon=True)
             self._thread.start()
 
@@ -56,8 +59,7 @@ class Progress:
             # Capturing is suspended now, so this is the real standard error.
             self._stream = os.fdopen(os.dup(2), "w", errors="replace")
         self._started = time.monotonic()
-        if self._sentences:
-            self.learn({})
+        self._start_if_ready()
         try:
             return (yield)
         finally:

@@ -28,7 +28,7 @@ __tracebackhide__ = True
 
 
 @dataclass
-class Running:
+class CaseInProgress:
     """The case whose setup, call or teardown is in progress."""
 
     claim: Claim
@@ -66,7 +66,7 @@ class Runner:
         self._early = EarlyEstimates()
         collection.config.pluginmanager.register(self._early, "claims-early-estimates")
         self._samples_sent: set[str] = set()
-        self._now: Running | None = None
+        self._now: CaseInProgress | None = None
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
@@ -75,7 +75,7 @@ class Runner:
         claim, subject, case = self._planned[case_id(item)]
         attempt = Attempt(self._level, self._root)
         attempt.ledger.sentence = claim.sentence
-        self._now = Running(claim, subject, msgspec.structs.replace(case), attempt)
+        self._now = CaseInProgress(claim, subject, msgspec.structs.replace(case), attempt)
         try:
             with attempt.opened():
                 return (yield)
@@ -124,7 +124,9 @@ class Runner:
         finally:
             now.calling = False
 
-    def _vary(self, item: pytest.Function, now: Running, error: BaseException | None) -> None:
+    def _vary(
+        self, item: pytest.Function, now: CaseInProgress, error: BaseException | None
+    ) -> None:
         if now.attempt.ending(error).outcome != "error":
             offers = item.config.hook.pytest_claims_alternatives(item=item)
             now.case.variations = [
@@ -168,7 +170,7 @@ class Runner:
         self,
         report: pytest.TestReport,
         item: pytest.Function,
-        now: Running,
+        now: CaseInProgress,
         ending: Ending,
         error: BaseException | None,
     ) -> None:
@@ -198,7 +200,7 @@ class Runner:
                 setattr(report, SHARED_ERROR, case.message)
                 setattr(report, UNAVAILABLE, isinstance(error, Unavailable))
 
-    def _end(self, item: pytest.Function, now: Running, ending: Ending) -> bool:
+    def _end(self, item: pytest.Function, now: CaseInProgress, ending: Ending) -> bool:
         """Write an ending into the case, unless it has already failed in an earlier phase."""
         case, attempt = now.case, now.attempt
         if now.ended and not case.accepted:
@@ -245,7 +247,7 @@ def _with_asserts_checked(ending: Ending, item: pytest.Function, root: Path) -> 
     return ending
 
 
-def _with_figures_checked(ending: Ending, item: pytest.Function, now: Running) -> Ending:
+def _with_figures_checked(ending: Ending, item: pytest.Function, now: CaseInProgress) -> Ending:
     from pytest_claims.running import posts
 
     if unchecked := posts.unchecked(item, now.claim, now.case.checks):

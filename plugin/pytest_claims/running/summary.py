@@ -1,75 +1,23 @@
-"""The end of a run: one record from every case's result, the exit status and the summary."""
+"""The end of a run: its exit status, its report, and what the terminal says of both."""
 
-from collections.abc import Generator
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-import msgspec
 import pytest
 
 from pytest_claims.errors import ClaimsError
 from pytest_claims.record import store, unfinished
 from pytest_claims.record.inputs import EDITED
-from pytest_claims.record.schema import Case, Record
+from pytest_claims.record.schema import Record
 from pytest_claims.regression.diff import compare
 from pytest_claims.regression.keep import with_kept
 from pytest_claims.report import write_report
-from pytest_claims.running import inputs
-from pytest_claims.running.collection import Plan, Result
-from pytest_claims.running.redact import Redactor
-from pytest_claims.running.state import RESULT, SHARED_ERROR, UNAVAILABLE, RunState
-from pytest_claims.views import diff_text, formatting, terminal
+from pytest_claims.running import results
+from pytest_claims.running.closing import Summary
+from pytest_claims.running.state import UNAVAILABLE, RunState
+from pytest_claims.views import diff_text, formatting
 
 KEPT = "The last record is as it was."
-_FAILURES: set[str] = {"error", "failed"}
-
-
-@dataclass(eq=False)
-class Summary:
-    """What the terminal says of the claims, once pytest has printed its failures."""
-
-    record: Record | None = None
-    lines: list[terminal.Line] = field(default_factory=list)
-    failed: bool = False
-
-    def say(self, text: str) -> None:
-        self.lines.append(terminal.Line(text))
-
-    def fail(self, text: str) -> None:
-        self.lines.append(terminal.Line(text, colour="red"))
-        self.failed = True
-
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_terminal_summary(
-        self, terminalreporter: pytest.TerminalReporter, config: pytest.Config
-    ) -> Generator[None, None, None]:
-        # pytest counts its closing line from these lists, so they are put back afterwards.
-        stats = terminalreporter.stats
-        whole = {kind: reports for kind, reports in stats.items() if kind in _FAILURES}
-        stats.update(_each_error_once(whole))
-        try:
-            yield
-        finally:
-            stats.update(whole)
-        terminal.show(terminalreporter, self.record, self.lines)
-
-
-def _each_error_once(
-    failures: dict[str, list[pytest.TestReport]],
-) -> dict[str, list[pytest.TestReport]]:
-    """Drop the repeats of an error, such as an unreachable model, that stopped many cases."""
-    same: dict[object, list[pytest.TestReport]] = {}
-    for reports in failures.values():
-        for report in reports:
-            same.setdefault(getattr(report, SHARED_ERROR, id(report)), []).append(report)
-    for first, *repeats in same.values():
-        if isinstance(first.longrepr, str):
-            if repeats:
-                first.longrepr += f"\n  and in {formatting.counted(len(repeats), 'more case')}"
-            first.longrepr = terminal.printable(first.longrepr)
-    shown = {id(reports[0]) for reports in same.values()}
-    return {kind: [r for r in reports if id(r) in shown] for kind, reports in failures.items()}
 
 
 def conclude(session: pytest.Session, state: RunState) -> None:
@@ -112,50 +60,11 @@ def conclude(session: pytest.Session, state: RunState) -> None:
 
 
 def _record(state: RunState, summary: Summary) -> Record | None:
-    """The plan with each result in the place of its case; None if no case has one."""
-    if not state.plans:
-        return None
-    plan, *others = (msgspec.json.decode(text, type=Plan) for text in state.plans)
-    record, redactor = plan.record, Redactor(state.config.rootpath)
-    used = [each.inputs for each in (plan, *others)]
-    planned = {case.id: case for case in record.claims}
-    ended: dict[str, Case] = {}
-    for report in state.reports:
-        if hasattr(report, RESULT):
-            result = msgspec.json.decode(getattr(report, RESULT), type=Result)
-            used.append(result.inputs)
-            record.samples.update(result.samples)
-            if result.case.id not in ended or ended[result.case.id].accepted:  # run twice
-                ended[result.case.id] = result.case
-    # A failure that the runner never saw, such as a worker's crash, must not leave a pass behind.
-    for report in state.reports:
-        ungrouped = report.nodeid.rpartition("@")[0]  # xdist adds its group to a crashed test
-        name = plan.selected.get(report.nodeid) or plan.selected.get(ungrouped)
-        case = ended.get(name or "")
-        if name and report.failed and (not case or (case.ran and not case.fails_the_run)):
-            ended[name] = msgspec.structs.replace(
-                case or planned[name],
-                verdict="error",
-                message=redactor.text(formatting.clip(report.longreprtext, 500)),
-                as_known=False,
-                left_out=False,
-            )
-    record.claims = list((planned | ended).values())
-    if not ended:
-        return None
     try:
-        inputs.enter(record, used, state.config.rootpath)
+        return results.record_of(state)
     except ClaimsError as error:
         summary.fail(f"The run fails: {error}")
         return None
-    return record
-
-
-def _without_a_model(state: RunState) -> set[str]:
-    """The ids of the cases that ended in an error because their model could not be had."""
-    nodes = {report.nodeid for report in state.reports if getattr(report, UNAVAILABLE, False)}
-    reports = (r for r in state.reports if r.nodeid in nodes and hasattr(r, RESULT))
-    return {msgspec.json.decode(getattr(r, RESULT), type=Result).case.id for r in reports}
 
 
 def _judge(record: Record, summary: Summary, status: int) -> None:
@@ -196,7 +105,7 @@ def _write(record: Record, state: RunState, summary: Summary) -> None:
             summary.say(line)
         (summary.fail if compared.moved else summary.say)(f"Against the baseline: {result}")
     folder, root = state.report_folder, config.rootpath
-    keeping = partial(with_kept, record, root=root, unmeasured=_without_a_model(state))
+    keeping = partial(with_kept, record, root=root, unmeasured=results.without_a_model(state))
     try:
         saved = write_report(record, folder, root=root, comparison=compared, replacing=keeping)
     except ClaimsError as error:

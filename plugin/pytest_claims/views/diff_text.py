@@ -1,7 +1,6 @@
 """A comparison with a baseline, in words. The terminal, Markdown and HTML all use these."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import groupby
 
 from pytest_claims.regression.case_diff import Cause, Movement
@@ -68,9 +67,8 @@ def explanation(moved: Movement) -> Iterator[str]:
         why = f" ({clip(moved.message, 200)})" if moved.message else ""
         yield f"verdict: {moved.old} -> {moved.new}{why}"
     was, now = map(deciding.of_case, moved.cases)
-    if was.value and now.value and (was.value, was.interval) != (now.value, now.interval):
-        later = replace(now, name="") if now.name == was.name else now
-        yield clip(f"{was} -> {later}", 250)
+    if was.value and now.value and was.name == now.name and str(was) != str(now):
+        yield clip(f"{was} -> {now.value} {now.interval}", 250)
     yield from _some([clip(problem, 200) for problem in moved.problems], "such changes")
     yield from _some([_shift(shift) for shift in moved.shifts], "measurements that moved")
     for value in moved.shifts[0].worst if moved.shifts else ():
