@@ -13,6 +13,7 @@ from pytest_claims.posts.normalise import SUPERSCRIPTS
 from pytest_claims.posts.post import Post
 from pytest_claims.posts.uses import uses
 from pytest_claims.record.schema import Check, Record
+from pytest_claims.record.units import band
 
 _WRITTEN = re.compile(
     r"(?P<whole>\d*(?:(?P<comma>,|\{,\}|\\{1,2},|[ \xa0\u2009\u202f])\d{3})*)(?:\.\d+)?"
@@ -143,7 +144,8 @@ def _new_digits(number: Printed, checks: list[tuple[Check, str]]) -> Decimal | N
             raise _Stays("it is refuted as a bound or an `about`, which only its author can move")
         return None
     assert number.value is not None
-    if all(abs(value - number.value) <= number.step / 2 * (1 + 1e-9) for value in values):
+    least, most = band(number.value, number.step / 2)
+    if all(least <= value <= most for value in values):
         return None
     last_digit = Decimal(1).scaleb(-number.decimals)
     rounded = {

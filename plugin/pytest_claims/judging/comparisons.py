@@ -20,7 +20,7 @@ from pytest_claims.judging.questions import Doubt, Question, status_of
 from pytest_claims.judging.samples import Kind
 from pytest_claims.judging.verdicts import Verdict, users_line
 from pytest_claims.record.schema import Check, FigureUse, Status
-from pytest_claims.record.units import Unit
+from pytest_claims.record.units import Unit, band
 
 RELATIONS: dict[str, Callable[[float, float], bool]] = {
     "<": operator.lt,
@@ -221,16 +221,10 @@ def _zeros_as_differences(quantity: Quantity) -> Quantity:
     return replace(quantity, node=differences)
 
 
-def _band(centre: float, margin: float) -> list[float]:
-    """`centre ± margin`, with room for the error of writing decimals in binary."""
-    reach = margin + 4 * math.ulp(abs(centre) + margin)
-    return [centre - reach, centre + reach]
-
-
 class _Equivalence(_Gap):
     def __init__(self, left: Quantity, right: Quantity, margin: Quantity) -> None:
         super().__init__(left, right)
-        self.margin, self.edges = margin, _band(self.zero, margin.value)
+        self.margin, self.edges = margin, band(self.zero, margin.value)
 
     def decide(self, level: Level) -> Status:
         bounds, (least, most) = self.interval(level), self.edges
@@ -269,7 +263,7 @@ class _Printed(_Gap):
 
     def __init__(self, measured: Quantity, printed: Quantity, step: float) -> None:
         super().__init__(measured, printed)
-        self.step, self.edges = step, _band(printed.value, step / 2)
+        self.step, self.edges = step, band(printed.value, step / 2)
 
     @property
     def _limits(self) -> list[float]:

@@ -13,8 +13,8 @@ from typing import Literal
 from urllib.parse import quote, urlsplit
 
 from pytest_claims.masking import secrets
-from pytest_claims.record.inputs import ELSEWHERE, digest, relative
-from pytest_claims.record.schema import Record
+from pytest_claims.record.inputs import digest, is_outside, relative
+from pytest_claims.record.schema import Record, file_and_line
 
 PATIENCE = 20
 """Seconds, for each call of git."""
@@ -48,9 +48,8 @@ class Provenance:
 
     def url_of(self, where: str) -> str:
         """The address of a `file:line`, if the commit has that file as it was run."""
-        file, _, line = where.rpartition(":")
-        outside = file.startswith(("../", ELSEWHERE))
-        if outside or not (self.commit_url and self.state == "committed" and line.isdecimal()):
+        file, line = file_and_line(where)
+        if is_outside(file) or not (self.commit_url and self.state == "committed" and line):
             return ""
         path = quote(self.prefix + file, errors="replace")
         return f"{self.url}/blob/{self.commit}/{path}#L{line}"
@@ -64,12 +63,12 @@ def provenance(record: Record, root: Path, report: Path) -> Provenance:
     repository = _repository(root)
     paths = [":/"]
     folder = relative(report.absolute(), root)
-    if folder != "." and not folder.startswith(("../", ELSEWHERE)):
+    if folder != "." and not is_outside(folder):
         paths.append(f":(exclude,literal){folder}")
     inputs = {
         name: sha
         for name, sha in record.inputs.items()
-        if name not in record.ignored and not name.startswith(("../", ELSEWHERE))
+        if name not in record.ignored and not is_outside(name)
     }
     if not all(_is_unchanged(root / name, sha) for name, sha in inputs.items()):
         return Provenance(repository, state="changed")

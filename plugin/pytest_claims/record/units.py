@@ -179,3 +179,9 @@ def _is_extreme(size: float) -> bool:
 
 def _not_finite(value: float | None) -> str:
     return "undefined" if value is None or math.isnan(value) else str(value)
+
+
+def band(centre: float, margin: float) -> list[float]:
+    """`centre ± margin`, with room for the error of writing decimals in binary."""
+    reach = margin + 4 * math.ulp(abs(centre) + margin)
+    return [centre - reach, centre + reach]

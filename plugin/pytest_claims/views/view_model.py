@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from pytest_claims.record.provenance import Provenance
-from pytest_claims.record.schema import Case, Record
+from pytest_claims.record.schema import Case, Record, file_and_line
 from pytest_claims.regression.diff import Comparison
 from pytest_claims.views import formatting
 
@@ -65,5 +65,5 @@ class ViewModel:
 
 
 def _place(case: Case) -> tuple[str, int, int, str]:
-    line = case.where.rpartition(":")[2]
-    return case.file, int(line) if line.isdecimal() else 0, case.position, case.id
+    _, line = file_and_line(case.where)
+    return case.file, line or 0, case.position, case.id
