@@ -147,7 +147,7 @@ def test_a_model_that_cannot_be_had_is_reported_once(project, hub, name, fault, 
 
 
 def test_a_download_cut_short_is_an_error_then_heals_then_needs_no_network(project, hub):
-    pytester = project(TRUE)
+    pytester = project(f"import time\ntime.sleep = lambda between_retries: None\n{TRUE}")
     hub.fault = "cut"
     assert pytester.runpytest_subprocess("--model=org/one").ret == 1
     assert "cannot download model org/one" in record(pytester)["claims"][0]["message"]

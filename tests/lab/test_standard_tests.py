@@ -42,8 +42,9 @@ def known():
     ],
 )
 def test_the_true_circuit_passes_and_a_false_one_is_refuted(known, test, false):
-    assert getattr(known, test)(TRUE).status == "supported"
-    assert getattr(known, test)(false).status == "refuted"
+    controls = {} if test in ("equivalence", "independence") else {"n": 40}
+    assert getattr(known, test)(TRUE, **controls).status == "supported"
+    assert getattr(known, test)(false, **controls).status == "refuted"
 
 
 def test_too_little_data_supports_nothing(known):
