@@ -242,7 +242,13 @@ def largest_five(features):
 
 @pytest.mark.parametrize(
     ("bend", "is_affine"),
-    [(torch.clone, True), (torch.relu, False), (torch.tanh, False), (largest_five, False)],
+    [
+        (torch.clone, True),
+        (torch.relu, False),
+        (torch.tanh, False),
+        (largest_five, False),
+        (lambda features: features.clamp(max=1000), False),
+    ],
 )
 def test_only_an_affine_decoder_is_taken_for_its_rows(bend, is_affine):
     (experiment, oracle), sae = pair(), Bent(bend)
