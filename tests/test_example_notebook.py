@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from tests.helpers.manual import ROOT
+from tests.helpers.manual import ROOT, page, programs
 
 
 @pytest.mark.gpt2
@@ -26,3 +26,10 @@ def test_it_draws_each_result_and_ends_in_a_supported_claim(tmp_path):
     assert "chip supported" in verdict and "chip supported" in trend and 'class="band"' in trend
     (case,) = json.loads((tmp_path / "reports/latest/claims.json").read_bytes())["claims"]
     assert case["verdict"] == "supported"
+
+
+def test_the_manual_shows_the_notebooks_own_code():
+    cells = json.loads((ROOT / "examples/explore.ipynb").read_bytes())["cells"]
+    code = "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
+    cell, claim = programs(page("docs/notebooks.md"))
+    assert set(cell.splitlines()) <= set(code.splitlines()) and claim.strip() in code

@@ -4,6 +4,10 @@ import re
 
 import pytest
 
+from pytest_claims.record.schema import Binding
+from pytest_claims.report import write_report
+from tests.helpers.made import case, record
+
 POST = """# Results
 
 The loss is 0.50 here. The gain is 3.00 there. They report 7.7% for it. We also saw 12.5% of
@@ -62,3 +66,23 @@ def test_a_true_post_may_be_published(run):
     page, comment = run("The loss is 0.50 here. The gain is 1.00 there. They report 7.7% for it.")
     assert "may be published" in page and "post.md may be published, with 1 waiver" in comment
     assert "may not be published" not in page + comment
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "title"),
+    [
+        ("post.md", "# Spare *heads*\n\n## One\n\n## Two", "Spare heads"),
+        ("post.md", "---\ntitle: Spare heads\n---\n\n# One\n\n# Two", "Spare heads"),
+        ("post.md", "## Method\n\nText\n\n## Results", "post.md"),
+        ("post.html", "<title>Spare heads</title><h1>One</h1><h1>Two</h1>", "Spare heads"),
+        (
+            "post.tex",
+            r"\title{Spare heads}\begin{document}\section{One}\end{document}",
+            "Spare heads",
+        ),
+    ],
+)
+def test_a_post_goes_by_its_title(tmp_path, name, text, title):
+    (tmp_path / name).write_text(text)
+    write_report(record(case(binding=Binding(post=name))), tmp_path / "report", root=tmp_path)
+    assert f"<h1>{title}</h1>" in (tmp_path / "report/claims.html").read_text(encoding="utf-8")

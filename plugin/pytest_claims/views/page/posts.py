@@ -36,7 +36,7 @@ class PostPart:
 
     @cached_property
     def title(self) -> str:
-        """Its title, or its one top heading if it starts with that, or else its file's name."""
+        """Its title, or a first heading that stands over all the others, or its file's name."""
         blocks = self.view.decision.document.blocks if self.view.decision else []
         headings = [block for block in blocks if block.kind == "heading" and block.shown()]
         for block in headings:
@@ -44,7 +44,7 @@ class PostPart:
                 return block.shown()
         if headings:
             alone = all(other.level > headings[0].level for other in headings[1:])
-            if headings[0] is blocks[0] or (alone and headings[0].level == 1):
+            if alone and (headings[0] is blocks[0] or headings[0].level == 1):
                 return headings[0].shown()
         return PurePosixPath(self.view.path).name
 
