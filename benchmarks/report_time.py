@@ -1,4 +1,4 @@
-"""How long a report takes to write, imports included.
+"""How long a report takes to write.
 
     python -m benchmarks.report_time reports/baseline [--cases 1000]
 

@@ -122,6 +122,13 @@ def test_every_cell_of_a_heat_map_is_on_the_screen_under_its_labels(show, width)
     assert "−9.50 at site resid12, position END" in page.inner_text("article")
 
 
+def test_a_map_of_small_values_fits_a_phone_too(show):
+    made = heat_map([f"m{layer}" for layer in range(12)], ["SUBJECT", "END"])
+    made.values = (np.array(made.values) / 5000).tolist()
+    page = show(record(case(maps=[made])), width=360)
+    assert "−0.00190" in page.locator(".heat td").all_inner_texts() and not cut_off(page)
+
+
 def test_a_map_of_every_neuron_gives_its_strongest_cells(show):
     page = show(record(case(maps=[heat_map(["9", "10"], [f"n{i}" for i in range(3072)])])))
     assert page.locator(".heat td").count() == 0

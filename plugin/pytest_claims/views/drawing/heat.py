@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from pytest_claims.record.schema import HeatMap
 from pytest_claims.views.drawing.scales import drawable, typeset
 
-BLOCK = 7
-"""The columns that fit a phone."""
+BLOCK = 35
+"""The characters that fit across a phone, beside the names of the rows."""
+NARROWEST_CELL = 5
 MOST_CELLS = 4000
 STRONGEST = 3
 STRONGEST_ALONE = 20
@@ -63,16 +64,18 @@ def heat(heat_map: HeatMap) -> Heat:
     down, across = heat_map.row_axis, heat_map.column_axis
     rows, columns = heat_map.rows, heat_map.columns
     blocks, named = [], STRONGEST
+    widest = max([NARROWEST_CELL, *(len(cell(*at).text) for at in values)])
+    most = max(1, BLOCK // widest)
     # A map of the stream has many layers and few positions, and reads best along the layers.
     turned = len(rows) > 2 * len(columns) and len(columns) <= 4
     if len(rows) * len(columns) > MOST_CELLS:
         named = STRONGEST_ALONE
     elif turned:
         down, across = across, down
-        for some in _cut(rows):
+        for some in _cut(rows, most):
             blocks.append(Block(some, [(c, [cell(r, c) for r in some]) for c in columns]))
     else:
-        for some in _cut(columns):
+        for some in _cut(columns, most):
             blocks.append(Block(some, [(r, [cell(r, c) for c in some]) for r in rows]))
     strongest = heapq.nlargest(named, values, key=lambda at: abs(values[at] - centre))
     return Heat(
@@ -86,8 +89,8 @@ def heat(heat_map: HeatMap) -> Heat:
     )
 
 
-def _cut(labels: list[str]) -> list[list[str]]:
+def _cut(labels: list[str], most: int) -> list[list[str]]:
     if not labels:
         return []
-    size = math.ceil(len(labels) / math.ceil(len(labels) / BLOCK))
+    size = math.ceil(len(labels) / math.ceil(len(labels) / most))
     return [labels[start : start + size] for start in range(0, len(labels), size)]

@@ -26,7 +26,7 @@ class Histogram:
     mean: float
     high: float
     bars: list[tuple[float, float, float]]
-    """The left edge, width and height of each, in percent. None where all values are equal."""
+    """The left edge, width and height of each, in percent. Empty if all values are equal."""
 
     @property
     def mean_at(self) -> float:
