@@ -14,7 +14,7 @@ from claimlab.engines.planner.store import Page, Store
 from claimlab.engines.planner.tape import Cell
 from claimlab.jobs.edits import Change, Cut, Donors
 from claimlab.jobs.job import Job
-from claimlab.jobs.reads import AllLogits, Divergence, Logits, Softmax
+from claimlab.jobs.reads import AllLogits, Divergence, Generate, Logits, Softmax
 from claimlab.jobs.rows import Region, Rows, Spots
 from claimlab.jobs.sites import Point, Site
 from tests.helpers.jobs import EDGES, READS, VOCAB, assert_same, own_logits, series
@@ -147,6 +147,17 @@ def test_the_runs_of_a_sweep_share_one_product():
     model.transformer.h[2].ln_2.register_forward_pre_hook(lambda _, x: calls.append(len(x[0])))
     list(planner.run([ablation((1, head)) for head in range(N_HEADS)]))
     assert calls == [N_HEADS * N]
+
+
+def test_texts_that_are_generated_together_share_their_prompts_and_are_those_made_alone():
+    rows = Rows.of(ROWS.sequences(), room=3)
+    read = Generate(ENDS, steps=3, ends=())
+    jobs = [Job(rows, (Change(Site(Point.STREAM, 2), keep=keep),), (read,)) for keep in (-1, 9)]
+    assert mlp_tokens(jobs)[0] <= ALL + len(jobs) * 2 * N
+    model = tiny_model()
+    alone = [next(Planner(model).run([job])) for job in jobs]
+    assert_same(jobs, Planner(model).run(jobs), alone)
+    assert (alone[0][read] != alone[1][read]).any()
 
 
 def test_a_pass_whose_tape_failed_leaves_nothing_behind():
