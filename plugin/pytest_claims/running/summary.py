@@ -7,7 +7,7 @@ import pytest
 
 from pytest_claims.errors import ClaimsError
 from pytest_claims.record import store, unfinished
-from pytest_claims.record.inputs import EDITED
+from pytest_claims.record.inputs import EDITED, Inputs
 from pytest_claims.record.schema import Record
 from pytest_claims.regression.diff import compare
 from pytest_claims.regression.keep import with_kept
@@ -37,6 +37,7 @@ def conclude(session: pytest.Session, state: RunState) -> None:
         if measured_on := formatting.measured_on(record.claims):
             summary.say(f"Measured on {measured_on}")
         _judge(record, summary, session.exitstatus)
+        _require_same_checkouts(record, state, summary)
         if _would_only_destroy(record, state):
             summary.fail(f"Nothing could be measured. {KEPT}")
         else:
@@ -85,6 +86,18 @@ def _judge(record: Record, summary: Summary, status: int) -> None:
         )
     for name in sorted(name for name, sha in record.inputs.items() if sha == EDITED):
         summary.say(f"{name} was edited during the run: the gate will want a new one.")
+
+
+def _require_same_checkouts(record: Record, state: RunState, summary: Summary) -> None:
+    """An xdist worker in another folder may have passed an older version of a claim."""
+    if not any("chdir=" in spec for spec in getattr(state.config.option, "tx", None) or ()):
+        return
+    here = Inputs(record, state.config.rootpath).of(case for case in record.claims if case.ran)
+    for name in (name for name, found in here.items() if found == "changed"):
+        summary.fail(
+            f"The run fails: a worker ran another {name} than the one here. "
+            "Bring every machine's checkout up to date."
+        )
 
 
 def _would_only_destroy(record: Record, state: RunState) -> bool:
