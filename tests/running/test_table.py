@@ -95,6 +95,21 @@ def test_a_long_sentence_is_cut_only_in_a_long_and_wide_table(
     assert ("…" in lines[0]) == (rows == claims)
 
 
+@pytest.mark.parametrize("ending", ["does not matter", "doesn't matter", "is halved"])
+def test_a_sentence_is_not_cut_where_it_would_lose_its_sense_or_read_as_another(
+    project, monkeypatch, ending
+):
+    monkeypatch.setenv("COLUMNS", "100")
+    start = "Without its S-inhibition heads and the name movers that follow them, the logit gap"
+    other = f"{start} is doubled" if ending == "is halved" else f"Again: {start} is doubled"
+    sentences = [other] * 29 + [f"{start} {ending}"]
+    source = "@claim({!r})\ndef test_{}(): assert high > 0\n"
+    project.claims("".join(source.format(text, number) for number, text in enumerate(sentences)))
+    lines = lines_of(project.run())
+    assert len(lines) == 31
+    assert lines[-1].endswith(ending)
+
+
 def test_left_out_cases_take_three_lines_at_most(project):
     project.with_lab()
     project.claims("""

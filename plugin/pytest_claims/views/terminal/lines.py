@@ -24,6 +24,7 @@ LONGEST_ALIGNED = 17
 """A longer interval sticks out, so that it does not take room from every sentence."""
 
 _UNBROKEN = re.compile(r" \[[^][ ]+, [^][ ]+\]|\bn = \d")
+_NEGATION = re.compile(r"\b(?:no|not|none|nor|neither|never|cannot)\b|n['’]t\b", re.IGNORECASE)
 _ASCII = {"−": "-", "–": "-", "—": "-", "±": "+/-", "×": "x", "≤": "<=", "≥": ">=", "≈": "~"}
 _ASCII |= {"’": "'", "‘": "'", "“": '"', "”": '"', "→": "->", "∞": "inf"}
 _ASCII |= {"‹": "<", "›": ">", "Δ": "delta"}
@@ -66,6 +67,7 @@ def _laid_out(lines: Sequence[Line], width: int) -> Iterator[tuple[Line, str, st
     interval_width = max((each for each in intervals if each <= LONGEST_ALIGNED), default=0)
     column = max((len(line.head) + 2 for line in lines if line.head), default=0)
     may_cut = len(numbers) > SCREENFUL and width >= WIDE
+    cut_from: dict[str, str] = {}
     for line in lines:
         head, text = line.head, _safe(line.text)
         margin = len(text) - len(text.lstrip())
@@ -85,7 +87,7 @@ def _laid_out(lines: Sequence[Line], width: int) -> Iterator[tuple[Line, str, st
             tag = _safe(line.tag)
             spare = room - cells(f"{text} {tag}".rstrip()) - 2
             number = _last_column(line.number, interval_width, spare)
-            rows = _beside(text, tag, number, room, cut=line.brief and may_cut)
+            rows = _beside(text, tag, number, room, cut_from if line.brief and may_cut else None)
         else:
             rows = wrap(text, room)
             if line.brief and len(rows) > 2:
@@ -110,22 +112,33 @@ def _last_column(number: Deciding, interval_width: int, spare: int) -> str:
     return _safe(labelled(shortened(number.short_name or number.name, LONGEST_NAME), numbers))
 
 
-def _beside(text: str, tag: str, number: str, room: int, *, cut: bool) -> list[str]:
-    """A sentence with its number at the right edge. What does not fit is cut, or goes below."""
+def _beside(
+    text: str, tag: str, number: str, room: int, cut_from: dict[str, str] | None
+) -> list[str]:
+    """A sentence with its number at the right edge. What does not fit is cut, or goes below.
+
+    `cut_from` has the sentence behind each start that was printed. With None, nothing is cut.
+    """
     space = room - cells(number) - 2
     whole = f"{text} {tag}".rstrip()
+    start = shortened(text, max(space - cells(tag) - bool(tag), 2))
     if cells(whole) <= space:
         first, rest = whole, ""
     elif space < 20:
         return [*wrap(whole, room), number.rjust(room).rstrip()]
-    elif cut and cells(tag) < space / 2:
-        first = f"{shortened(text, space - cells(tag) - bool(tag))} {tag}".rstrip()
-        rest = ""
+    elif cut_from is not None and cells(tag) < space / 2 and _stands_for(start, text, cut_from):
+        first, rest = f"{start} {tag}".rstrip(), ""
     else:
         first = wrap(whole, space)[0]
         rest = whole[len(first) :].lstrip()
     gap = " " * max(space + 2 - cells(first), 2)
     return [f"{first}{gap}{number}".rstrip(), *(wrap(rest, room) if rest else [])]
+
+
+def _stands_for(start: str, text: str, cut_from: dict[str, str]) -> bool:
+    """A start must not lose a "not", or read as another claim's."""
+    keeps_its_sense = len(_NEGATION.findall(start)) == len(_NEGATION.findall(text))
+    return keeps_its_sense and cut_from.setdefault(start, text) == text
 
 
 def shortened(text: str, width: int) -> str:
