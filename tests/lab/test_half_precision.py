@@ -73,3 +73,14 @@ def test_hooks_on_the_unembedding_still_count():
         np.testing.assert_allclose(doubled.logit_diff.values, 2 * expected, atol=0.04)
     module.lm_head.register_forward_hook(lambda _, inputs, logits: -logits)
     np.testing.assert_allclose(clean(module).logit_diff.values, plain.logit_diffs(module), atol=0.3)
+
+
+def test_tf32_is_off_while_measuring_and_then_as_the_user_left_it():
+    module, seen = plain.network(), set()
+    hook = "blocks.0.hook_out", lambda x, hook: seen.add(torch.get_float32_matmul_precision())
+    torch.set_float32_matmul_precision("high")
+    try:
+        _ = Experiment(plain.wrapped(module), plain.task()).clean.with_hooks([hook]).nll
+        assert (seen, torch.get_float32_matmul_precision()) == ({"highest"}, "high")
+    finally:
+        torch.set_float32_matmul_precision("highest")
