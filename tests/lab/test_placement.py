@@ -259,3 +259,16 @@ def test_what_cannot_be_moved_or_converted_says_so(tmp_path):
         plain.wrapped(accelerate.cpu_offload(plain.network(), "cpu"), device="cpu")
     with pytest.raises(ClaimsError, match="already in memory"):
         plain.wrapped(plain.network(), device="auto")
+
+
+def test_an_adapter_on_the_unembedding_is_part_of_an_answers_vector():
+    def vectors(module):
+        return Experiment(plain.wrapped(module), TASK).answer_directions
+
+    module = plain.network("llama")
+    without = vectors(module)
+    config = peft.LoraConfig(target_modules=["lm_head"], init_lora_weights=False)
+    adapted = peft.get_peft_model(module, config).eval()
+    found, merged = vectors(adapted), vectors(copy.deepcopy(adapted).merge_and_unload())
+    np.testing.assert_allclose(found, merged, atol=1e-5)
+    assert not np.allclose(found, without, atol=1e-3)
