@@ -1,5 +1,6 @@
 """The planner gives the reference engine's numbers."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -12,9 +13,20 @@ from claimlab.engines.planner import Planner, serves
 from claimlab.engines.reference import Reference
 from claimlab.jobs.edits import Cut, Donors
 from claimlab.jobs.job import Job
-from claimlab.jobs.reads import AllLogits
+from claimlab.jobs.reads import AllLogits, Generate
 from claimlab.jobs.rows import Rows, Spots
-from tests.helpers.jobs import EDGES, OUTSIDE_HEADS, POINTS, READS, STAND_INS, assert_same, series
+from tests.helpers.jobs import (
+    EDGES,
+    EDITS,
+    OUTSIDE_HEADS,
+    POINTS,
+    READS,
+    STAND_INS,
+    assert_same,
+    series,
+    spots,
+    twins,
+)
 from tests.helpers.tiny import ARCHITECTURES, LATER_ARCHITECTURES, tiny_model
 
 VARIANTS = {
@@ -83,6 +95,34 @@ def test_chains_of_edits(name):
 )
 def test_ablated_edges(name):
     compare(name, "edges", examples=20)
+
+
+@pytest.mark.parametrize("name", ["gpt2", "llama"])
+@settings(max_examples=15)
+@given(seed=st.integers(0, 2**32), edit=st.sampled_from(EDITS), kind=st.sampled_from(STAND_INS))
+def test_the_same_edits_on_twins_and_on_rows_that_go_on(name, seed, edit, kind):
+    """Batches of one shape share a store, in which one's padding lies where another has tokens."""
+    (model, reference), rng = model_and_reference(name), np.random.default_rng(seed)
+    jobs = series(model, seed, edit, kind, ["logits", "activation"])
+    rows = jobs[0].rows
+    others = [twins(rng, rows), Rows(rows.tokens, np.full(len(rows), rows.width))]
+    jobs += [replace(job, rows=others[0]) for job in jobs]
+    jobs += [Job(others[1], (), (AllLogits(spots(rng, others[1])),)), *jobs[:2]]
+    jobs = [jobs[index] for index in rng.permutation(len(jobs))]
+    assert_same(jobs, Planner(model).run(jobs), reference.run(jobs), 5e-4)
+
+
+@pytest.mark.parametrize("name", ["gpt2", "qwen2 with a window"])
+@settings(max_examples=15)
+@given(seed=st.integers(0, 2**32), edit=st.sampled_from(EDITS[:2]), kind=st.sampled_from(STAND_INS))
+def test_texts_generated_side_by_side(name, seed, edit, kind):
+    model, reference = model_and_reference(name)
+    jobs = series(model, seed, edit, kind, [], room=3)
+    rows = jobs[0].rows
+    ends = Spots(np.arange(len(rows)), rows.lengths - 1)
+    read = Generate(ends, 3, ends=tuple(range(9)), temperature=1.0, seeds=np.arange(len(rows)))
+    jobs = [replace(job, reads=(read,), exit=None) for job in jobs]
+    assert_same(jobs, Planner(model).run(jobs), reference.run(jobs))
 
 
 def assert_agree_at_the_ends(rows, edit):

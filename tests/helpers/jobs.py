@@ -190,10 +190,10 @@ def read(rng, kind, of, layout):
     }[kind]
 
 
-def series(model, seed, edit, stand_in_kind, read_kinds, n_rows=None, points=POINTS):
+def series(model, seed, edit, stand_in_kind, read_kinds, n_rows=None, points=POINTS, room=0):
     """Related jobs on the same rows: some edits, a near copy of them, others and none."""
     rng, layout = np.random.default_rng(seed), layouts(shape_of("tiny", model), points)
-    of = rows(rng, n_rows)
+    of = Rows.of(rows(rng, n_rows).sequences(), room)
 
     def draw(source):
         if edit == "edges":
