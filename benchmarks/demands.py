@@ -1,6 +1,6 @@
 """How well the gate's demands match the results of public papers and posts, and what `init` binds.
 
-    python benchmarks/demands.py FOLDER
+    python benchmarks/demands.py FOLDER [--results FILE]
 
 FOLDER holds a checkout of each repository in `demands.json`, as `owner+name`, at the commit given
 there. That file has none of their text: a result is the offset of its last digit in its file.
@@ -8,8 +8,8 @@ The labels are a model's, made from a listing of each post's numbers that showed
 decisions. A result is a number that reports what was measured, by the authors or by others.
 """
 
+import argparse
 import json
-import sys
 from collections import Counter
 from pathlib import Path
 
@@ -54,15 +54,28 @@ def show(name: str, counts: Counter[str]) -> None:
     )
 
 
-if __name__ == "__main__":
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--results", type=Path, help="a JSON file for each post's counts")
+    arguments = parser.parse_args()
     total: Counter[str] = Counter()
+    rows = []
     for paper in json.loads(Path(__file__).with_suffix(".json").read_text()):
-        post = Post(paper["post"], Path(sys.argv[1], paper["repository"].replace("/", "+")))
+        repository, held_out = paper["repository"], paper.get("held_out", False)
+        post = Post(paper["post"], arguments.folder / repository.replace("/", "+"))
         results = {(file, at) for file, offsets in paper["results"].items() for at in offsets}
         asked = demanded(post, paper.get("labelled_until"))
         counts = binding(post)
         counts.update(results=len(results), demanded=len(asked), both=len(asked & results))
-        show(paper["repository"], counts)
-        if not paper.get("held_out"):
+        show(repository, counts)
+        rows.append({"repository": repository, "held_out": held_out, **counts})
+        if not held_out:
             total += counts
     show("All but the one held out", total)
+    if arguments.results:
+        arguments.results.write_text(json.dumps(rows, indent=2) + "\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -31,5 +31,5 @@ def test_it_draws_each_result_and_ends_in_a_supported_claim(tmp_path):
 def test_the_manual_shows_the_notebooks_own_code():
     cells = json.loads((ROOT / "examples/explore.ipynb").read_bytes())["cells"]
     code = "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
-    cell, claim = programs(page("docs/notebooks.md"))
+    cell, claim = programs(page("docs/guides/notebooks.md"))
     assert set(cell.splitlines()) <= set(code.splitlines()) and claim.strip() in code

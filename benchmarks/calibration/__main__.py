@@ -1,4 +1,4 @@
-"""Print the tables of docs/calibration.md: `python -m benchmarks.calibration`."""
+"""Print the error rates of docs/measurements.md: `python -m benchmarks.calibration`."""
 
 import argparse
 from collections.abc import Callable, Iterator

@@ -187,7 +187,9 @@ def test_a_figure_may_be_a_bound_that_is_not_passed(project):
 
 
 def test_the_example_in_the_manual_prints_what_the_manual_shows(project):
-    post, claims, shown = [block.text for block in manual.blocks(manual.page("docs/posts.md"))[:3]]
+    post, claims, shown = [
+        block.text for block in manual.blocks(manual.page("docs/guides/posts.md"))[:3]
+    ]
     project.write("post.md", post)
     project.write("claims/test_post.py", claims)
     project.run()

@@ -4,13 +4,12 @@ from tests.helpers import manual
 
 
 def test_the_examples_of_verdicts_hold():
-    examples = manual.programs(manual.page("docs/verdicts.md"))
+    examples = manual.programs(manual.page("docs/guides/verdicts.md"))
     assert examples
-    for example in examples:
-        exec(example, {})
+    exec("\n".join(examples), {})
 
 
 def test_the_growing_claim_prints_what_the_page_shows(pytester):
-    claim, console = manual.blocks(manual.page("docs/growing.md"))
+    claim, console = manual.blocks(manual.page("docs/guides/growing.md"))
     claim.save(pytester.path)
     manual.assert_shown(console.text.partition("\n")[2], pytester.runpytest("-v").stdout.str())

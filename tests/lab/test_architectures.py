@@ -1,6 +1,6 @@
 """Many architectures through every site, edges and direct effects: right, or refused.
 
-The table in docs/architectures.md says which, so it cannot go out of date.
+The table in docs/reference/architectures.md says which, so it cannot go out of date.
 """
 
 import re
@@ -13,7 +13,9 @@ from tests.helpers.every_site import refusals
 
 
 def documented():
-    page = (Path(__file__).parents[2] / "docs/architectures.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/reference/architectures.md").read_text(
+        encoding="utf-8"
+    )
     header, _, *rows = (
         line.split("|")[1:-1]
         for line in page.partition("## Results")[2].splitlines()

@@ -22,7 +22,9 @@ VERSION_1 = Path(__file__).with_name("version-1.json")
 
 
 def test_the_published_schema_is_the_codes():
-    assert json.loads(SCHEMA.read_bytes()) == msgspec.json.schema(Record), "see docs/record.md"
+    assert json.loads(SCHEMA.read_bytes()) == msgspec.json.schema(Record), (
+        "see docs/reference/record.md"
+    )
 
 
 @pytest.mark.parametrize(

@@ -96,7 +96,7 @@ def test_a_run_with_no_claim_loads_and_writes_nothing(project, monkeypatch):
 
 
 def test_the_examples_in_the_docs_run(project):
-    for number, code in enumerate(manual.programs(manual.page("docs/claims.md"))):
+    for number, code in enumerate(manual.programs(manual.page("docs/guides/claims.md"))):
         project.write(f"test_{number}.py", code)
     run = project.run()
     assert (run.status, sorted(run.verdicts.values())) == (0, ["refuted", "supported", "supported"])

@@ -144,4 +144,4 @@ def test_the_showcase_leaves_room_for_pytests_own_lines():
 
 
 def test_the_page_shows_what_its_example_prints(pytester, capsys):
-    assert manual.follow(manual.page("docs/terminal.md"), pytester, capsys) == [0]
+    assert manual.follow(manual.page("docs/reference/terminal.md"), pytester, capsys) == [0]

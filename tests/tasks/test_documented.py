@@ -1,4 +1,4 @@
-"""The examples of docs/tasks.md and the toy of docs/models.md are run as they are written."""
+"""The manual's examples of prompts, prompt files and a toy model are run as they are written."""
 
 import json
 
@@ -29,16 +29,24 @@ def run(text):
     return names
 
 
-def test_tasks(save, tmp_path, monkeypatch):
+def test_prompts(tmp_path, monkeypatch):
+    page = manual.page("docs/guides/prompts.md").partition("## Search for a prompt")[0]
+    (file,) = [block for block in manual.blocks(page) if block.file]
+    file.save(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    assert run(page)["names"].metric == "logit_diff"
+
+
+def test_published_files(save, tmp_path, monkeypatch):
     for name, record in PUBLISHED.items():
         save(name, json.dumps(record))
     save("gpt2.csv", ",clean,corrupted,correct_idx,incorrect_idx\n0,To,By,5,6\n")
     monkeypatch.chdir(tmp_path)
-    made = run(manual.page("docs/tasks.md").partition("## Claims about")[0])
+    made = run(manual.page("docs/reference/prompt-files.md"))
     loaded = [made[name] for name in ("blimp", "caa", "feature_circuits", "eap_ig", "rome")]
     assert [task.metric for task in loaded] == ["logit_diff"] * 4 + ["nll"]
 
 
 def test_a_toy():
-    made = run(manual.page("docs/models.md").partition("## Toy models")[2])
+    made = run(manual.page("docs/guides/models.md").partition("## Toy models")[2])
     assert made["accuracy"].n == 49

@@ -14,7 +14,7 @@ from pytest_claims.regression.protocols import short
 
 TOLERANCES = {"float32": (1e-3, 2e-4), "float16": (0.1, 0.01), "bfloat16": (1.0, 0.1)}
 """How far one value and a mean may move, as shares of their scale. Rounding errors mostly cancel in
-a mean, so it shows a drift that no single value does. docs/regressions.md has the noise."""
+a mean, so it shows a drift that no single value does. docs/measurements.md has the noise."""
 MACHINERY = ("revision", "dtype", "device", "engine", "noise")
 """The fields of a protocol that say what ran a measurement, and not what was measured."""
 FULL_PRECISION = {"float32", "float64"}

@@ -1,7 +1,7 @@
 """Allowances for a prompt that is far from all that the sample happens to hold.
 
 Resampling knows only the prompts that it has. Where one in a hundred is extreme, a small sample
-has none, looks tame, and puts the mean too low. docs/verdicts.md has the rates behind the numbers.
+has none, looks tame, and puts the mean too low. docs/measurements.md has the error rates.
 """
 
 import math
