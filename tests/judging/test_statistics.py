@@ -177,3 +177,14 @@ def test_the_record_holds_a_statistics_columns():
     (check,), measurements, _ = evidence([statistic(pearson, loss, Y) > 0], str)
     assert [each.name for each in measurements] == ["loss", "column 2 of pearson"]
     assert (check.name, check.n, check.measurements) == ("pearson(loss, Y)", 100, [0, 1])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_quantile_with_too_few_rows_beyond_it_has_no_bound_on_that_side(seed):
+    values = np.random.default_rng(seed).exponential(size=60)
+    above_every_row = values.max() + 1
+    far = statistic(lambda x: np.log(np.quantile(x, 0.99)), values)
+    assert (far < np.log(above_every_row)).status == "inconclusive"
+    assert far > np.log(np.median(values))
+    assert (statistic(lambda x: np.quantile(x, 0.01), values) > -1).status == "inconclusive"
+    assert statistic(lambda x: np.quantile(x, 0.8), values) < above_every_row

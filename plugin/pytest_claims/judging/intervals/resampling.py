@@ -8,6 +8,8 @@ import math
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import reduce
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -45,11 +47,13 @@ def resampled(formula: Formula, leaves: Sequence[Measured], level: Level) -> Int
 def _resampled(formula: Formula, leaves: Sequence[Measured], level: Level) -> Interval:
     groups = formula.by_sample(leaves)
     replicates: dict[Node, Floats] = {}
+    streams: dict[Node, tuple[Sample, int]] = {}
     pulls = []
     for stream, (sample, paired) in enumerate(groups):
         left_out: dict[Node, Floats] = {}
         for leaf in paired:
             replicates[leaf], left_out[leaf] = _replicates(leaf, sample, stream)
+            streams[leaf] = sample, stream
         jackknife = formula.at(left_out)
         pulls.append(np.nan_to_num(jackknife.mean() - jackknife))
     draws = formula.at(replicates)
@@ -66,13 +70,19 @@ def _resampled(formula: Formula, leaves: Sequence[Measured], level: Level) -> In
     beyond = np.zeros(2)
     for leaf in statistics:
         if slopes[leaf]:
-            reaches = _past_a_limit(leaf, replicates[leaf], level.tail)
-            beyond += abs(slopes[leaf]) * np.array(reaches if slopes[leaf] > 0 else reaches[::-1])
+            reaches = np.array(_past_a_limit(leaf, replicates[leaf], level.tail))
+            for side, limit in enumerate([replicates[leaf].min(), replicates[leaf].max()]):
+                if _is_set_by_one_unit(leaf, replicates[leaf] == limit, *streams[leaf]):
+                    reaches[side] = math.inf
+            beyond += abs(slopes[leaf]) * (reaches if slopes[leaf] > 0 else reaches[::-1])
     guard = guard_reach(float(draws.std()), smallest.units) if PROMPTS in level.guard else 0.0
     down, up = max(down, beyond[0], guard), max(up, beyond[1], guard)
     bounds = limited_by(smallest, value - down, value + up)
     if math.isinf(down + up):
-        reason = "no resample passes the statistic, as with a maximum, so that side has no bound"
+        reason = (
+            "the statistic rests on the most extreme row, as a maximum or a far quantile does, "
+            "so that side has no bound"
+        )
         return replace(bounds, obstacle=reason)
     return bounds
 
@@ -140,6 +150,25 @@ def _past_a_limit(leaf: Statistic, replicates: Floats, tail: float) -> tuple[flo
     if least < most and not (down and up):
         return math.inf if not down else 0.0, math.inf if not up else 0.0
     return float(leaf.value - lowest), float(highest - leaf.value)
+
+
+def _is_set_by_one_unit(
+    leaf: Statistic, at_limit: NDArray[np.bool_], sample: Sample, stream: int
+) -> bool:
+    """Whether resamples pile up at a limit only because they all repeat one extreme row.
+
+    That is so of a quantile with few rows beyond it. The truth may then lie past every row, and
+    the limit says nothing. An AUC reaches its limit of 1 by leaving rows out instead.
+    """
+    if not AT_A_LIMIT <= at_limit.mean() < 1:
+        return False
+    resamples = compress(_resamples(sample, stream), at_limit)
+    first = next(resamples)
+    without_it = first[~np.isin(first, reduce(np.intersect1d, resamples, first))]
+    if not 0 < len(without_it) < len(first):
+        return False
+    moved = leaf.on(without_it)
+    return math.isfinite(moved) and moved != leaf.on(first)
 
 
 def _with_strangers(leaf: Statistic, count: int) -> tuple[float, float]:
