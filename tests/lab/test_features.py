@@ -283,3 +283,34 @@ def test_a_sweep_encodes_each_token_once_however_many_features_it_has():
         experiment.sweep(Features(sae, "resid2")[range(n)])
         counts.append(sae.encoded)
     assert counts[0] == counts[1]
+
+
+class MostlySilent:
+    """Of its 200 features, only the first 32 ever fire."""
+
+    def encode(self, x):
+        return torch.nn.functional.pad(x.abs(), (0, 168))
+
+    def decode(self, features):
+        return features[:, :32]
+
+
+@pytest.mark.parametrize("at", [None, "END"])
+def test_controls_are_features_that_fire_so_a_dull_one_does_not_beat_them(at):
+    ioi = Experiment(build("gpt2", "auto")[1], IOI(n=12), Zero())
+    features = Features(MostlySilent(), "resid2")
+    harms = ioi.sweep(features[range(32)], metric="kl")
+    dull = sorted(harms, key=lambda site: harms[site].value)[8]
+    controls = ioi.random_circuits(like=Circuit(dull, at=at), n=40)
+    assert all(control.everywhere in features[range(32)] for control in controls)
+    assert len(set(controls)) > 15
+    ours, *others = ioi.measure(map(ioi.without, [Circuit(dull, at=at), *controls]), "kl")
+    assert sum(other.value > ours.value for other in others) > 10
+
+
+def test_silent_features_make_up_a_control_when_too_few_fire():
+    ioi = Experiment(build("gpt2", "auto")[1], IOI(n=4), Zero())
+    features = Features(MostlySilent(), "resid2")
+    (control,) = ioi.random_circuits(like=features[range(100, 140)], n=1)
+    assert len(control) == 40
+    assert features[range(32)] in control
