@@ -1,4 +1,5 @@
 import numpy as np
+import psutil
 import pytest
 import torch
 from hypothesis import given
@@ -74,3 +75,14 @@ def test_a_bad_cap_is_named(monkeypatch, value):
     monkeypatch.setenv(VARIABLE, value)
     with pytest.raises(ClaimsError, match=VARIABLE):
         batch_tokens("cpu", 100)
+
+
+@pytest.mark.skipif(not memory._IS_GLIBC, reason="only glibc keeps the gaps")
+@pytest.mark.parametrize(("slack", "given_back"), [(-(2**40), True), (2**40, False)])
+def test_gaps_between_live_tensors_are_given_back_past_the_slack(slack, given_back):
+    heap, process = memory.Heap(slack), psutil.Process()
+    tensors = [torch.ones(2**20) for _ in range(64)]
+    del tensors[::2]
+    before = process.memory_info().rss
+    heap.tidy()
+    assert (process.memory_info().rss < before - 2**26) == given_back
