@@ -112,8 +112,9 @@ def test_a_statistic_that_cannot_be_resampled_says_why(made, reason):
         (lambda: statistic(np.median, X).values, "no per-prompt values"),
         (lambda: statistic(np.median, X).sd, "statistic(np.std"),
         (lambda: share(5, 4), "k from 0 to n"),
+        (lambda: share(5, 10**12), "n from 1 to 10,000,000,000"),
         (lambda: share(0.5, 40), "takes counts"),
-        (lambda: share(0, 0), "n at least 1"),
+        (lambda: share(0, 0), "n from 1"),
         (lambda: exact(float("nan")), "finite"),
     ],
 )
@@ -140,7 +141,7 @@ def test_a_change_of_units_changes_the_interval_alike(seed, factor):
     assert [scaled.low, scaled.high] == pytest.approx(expected, rel=1e-6, abs=0)
 
 
-@pytest.mark.parametrize(("k", "n"), [(238, 240), (1, 28), (0, 10), (10**11, 10**12)])
+@pytest.mark.parametrize(("k", "n"), [(238, 240), (1, 28), (0, 10), (10**9, 10**10)])
 def test_a_share_gets_the_exact_interval(k, n):
     found = share(k, n)
     low = stats.beta.ppf(0.025, k, n - k + 1) if k else 0

@@ -21,10 +21,19 @@ SCHEMA = Path(__file__).parents[2] / "docs" / "claims.schema.json"
 VERSION_1 = Path(__file__).with_name("version-1.json")
 
 
+def unordered(schema):
+    """Releases of msgspec list the alternatives of a field in different orders."""
+    if "anyOf" in schema:
+        schema["anyOf"].sort(key=str)
+    return schema
+
+
 def test_the_published_schema_is_the_codes():
-    assert json.loads(SCHEMA.read_bytes()) == msgspec.json.schema(Record), (
-        "see docs/reference/record.md"
+    published, made = (
+        json.loads(text, object_hook=unordered)
+        for text in (SCHEMA.read_bytes(), json.dumps(msgspec.json.schema(Record)))
     )
+    assert published == made, "see docs/reference/record.md"
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,8 @@ from pytest_claims.judging.samples import (
     read_sample,
 )
 
-LARGEST_COUNT = 2**53
+LARGEST_COUNT = 10**10
+"""Far beyond this, SciPy before 1.17 gives NaN for an end of the exact interval."""
 
 
 def statistic(
@@ -143,7 +144,8 @@ def share(k: int, n: int) -> Estimate:
     whole = all(not each.n and each.value % 1 == 0 for each in (hits, tries))
     if not whole or not 0 <= hits.value <= tries.value or not 0 < tries.value <= LARGEST_COUNT:
         raise ClaimsError(
-            f"share(k, n) takes counts, with k from 0 to n and n at least 1, not {k} and {n}"
+            f"share(k, n) takes counts, with k from 0 to n and n from 1 to {LARGEST_COUNT:,}, "
+            f"not {k} and {n}"
         )
     node = Share(int(hits.value), int(tries.value))
     return Estimate(Quantity(node, Name.vague("share"), hits.figures + tries.figures))
