@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import settings
 
+from claimlab.models import hardware
 from claimlab.support import cache
 
 pytest.register_assert_rewrite("tests.helpers")
@@ -18,6 +19,14 @@ def _no_shared_cache(monkeypatch):
 def _no_results_from_an_earlier_run():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(cache, "current", cache.Cache(None))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _the_whole_machine():
+    """Devices and memory are shared out among workers, and a test must not see which it is on."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(hardware, "share", hardware.Share())
         yield
 
 
