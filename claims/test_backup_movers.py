@@ -51,18 +51,21 @@ def kept(after, step):
 @claim("Each step of the knockout lowers the logit difference")
 @pytest.mark.parametrize(("before", "step"), list(zip(KNOCKOUT, list(KNOCKOUT)[1:], strict=False)))
 def test_each_step_lowers(after, before, step):
-    assert after(step).logit_diff < after(before).logit_diff
+    later = after(step).logit_diff.named(f"logit_diff after the {step} step")
+    assert later < after(before).logit_diff.named("logit_diff a step earlier")
 
 
 @claim("Without the primary name movers, much more survives than without the whole circuit")
 def test_something_compensates(after):
-    assert after("primary").logit_diff > after("circuit").logit_diff + 1
+    without_primary, without_circuit = after("primary"), after("circuit")
+    assert without_primary.logit_diff > without_circuit.logit_diff + 1
 
 
 @claim("Without the primary name movers, each backup head attends more to the indirect object")
 @pytest.mark.parametrize("head", BACKUP, ids=str)
 def test_attention_rises(after, head):
-    assert to_io(after("primary"), head) > to_io(after("nothing"), head)
+    awake = to_io(after("primary"), head).named("attention once awake")
+    assert awake > to_io(after("nothing"), head).named("attention at rest")
 
 
 @claim("Without the primary name movers, each backup head's output turns toward the IO name")
@@ -78,12 +81,14 @@ def test_output_turns(after, head):
 
 @claim("The intact model has a logit difference of {ld}", post=DRAFT, known="inconclusive")
 def test_published_clean(after, said):
-    assert after("nothing").logit_diff == about(said.ld, within=LOGITS)
+    logit_diff = after("nothing").logit_diff
+    assert logit_diff == about(said.ld, within=LOGITS)
 
 
 @claim("Through the {step:text} heads | {ld}", post=DRAFT, each_row=True, known="refuted")
 def test_published_knockout(after, said):
-    assert after(said.step).logit_diff == about(said.ld, within=LOGITS)
+    logit_diff = after(said.step).logit_diff
+    assert logit_diff == about(said.ld, within=LOGITS)
 
 
 @claim("With the primary movers gone, performance drops to {share}", post=DRAFT, known="refuted")
@@ -110,7 +115,8 @@ def test_published_contribution(after, said):
     known={"L10H2 at rest": "refuted", "L10H6 at rest": "refuted", "L11H9 at rest": "refuted"},
 )
 def test_published_attention_at_rest(after, said):
-    assert to_io(after("nothing"), said.head) == about(said.attention, within=ATTENTION)
+    attention = to_io(after("nothing"), said.head)
+    assert attention == about(said.attention, within=ATTENTION)
 
 
 @claim(
@@ -125,7 +131,8 @@ def test_published_attention_at_rest(after, said):
     },
 )
 def test_published_attention_once_awake(after, said):
-    assert to_io(after("primary"), said.head) == about(said.attention, within=ATTENTION)
+    attention = to_io(after("primary"), said.head)
+    assert attention == about(said.attention, within=ATTENTION)
 
 
 @claim("L10H2 looks at the indirect object {times} as hard", post=DRAFT, known="refuted")

@@ -62,7 +62,8 @@ def test_early_mlps_restore(noised):
         intervention="restore",
         metric="prob",
     )
-    assert noised.restore(Circuit(EARLY, at="SUBJECT")).prob > 2 * noised.prob
+    restored = noised.restore(Circuit(EARLY, at="SUBJECT"))
+    assert restored.prob > 2 * noised.prob
 
 
 @claim(
@@ -73,4 +74,5 @@ def test_early_mlps_restore(noised):
     "other", [Circuit(LATE, at="SUBJECT"), Circuit(EARLY, at="END")], ids=["late", "last"]
 )
 def test_nowhere_else(noised, other):
-    assert noised.restore(Circuit(EARLY, at="SUBJECT")).prob > noised.restore(other).prob
+    restored, elsewhere = noised.restore(Circuit(EARLY, at="SUBJECT")), noised.restore(other)
+    assert restored.prob > elsewhere.prob

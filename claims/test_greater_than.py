@@ -31,4 +31,5 @@ def test_necessary(years):
 def test_restores(years):
     restored = years.restore(Circuit(HEADS | MLPS, at="END")).prob_diff
     floor = years.corrupted.prob_diff
-    assert (restored - floor) / (years.clean.prob_diff - floor) > 0.5
+    share = (restored - floor) / (years.clean.prob_diff - floor)
+    assert share.named("share restored") > 0.5

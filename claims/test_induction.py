@@ -116,7 +116,8 @@ def test_resampling_is_not_enough(model, corpus):
 @claim("No compact set of induction heads suffices")
 @pytest.mark.models(*INDUCTION)
 def test_no_compact_set(model, corpus):
-    assert largest(top_k(model, corpus, 4, 8, 16, 32, 64)) < HALF
+    best = largest(top_k(model, corpus, 4, 8, 16, 32, 64))
+    assert best.named("best coverage") < HALF
 
 
 @claim("gpt2 needs nearly every head: 90% coverage takes more than 96 of its 144, and 128 give it")
@@ -138,7 +139,8 @@ def test_medium_levels_off(model, corpus):
 @claim("gpt2-large's curve stays near zero throughout")
 @pytest.mark.models("gpt2-large")
 def test_large_stays_flat(model, corpus):
-    assert largest(top_k(model, corpus, 4, 8, 16, 32, 64, 128, 256)) < MARGIN
+    best = largest(top_k(model, corpus, 4, 8, 16, 32, 64, 128, 256))
+    assert best.named("best coverage") < MARGIN
 
 
 @claim("Gemma's curve peaks and then drops")
@@ -173,7 +175,7 @@ def test_published_under_resampling(model, corpus):
 @claim("The coverage of random heads is as published")
 @pytest.mark.models(*INDUCTION)
 def test_published_control(model, corpus):
-    measured = average(random_coverages(model, corpus))
+    measured = average(random_coverages(model, corpus)).named("mean coverage")
     assert measured == about(PUBLISHED[model.name][2] / 100, within=MARGIN)
 
 

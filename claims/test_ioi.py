@@ -66,7 +66,8 @@ def test_wang_accuracy(model):
 @claim("Wang's circuit keeps 87% of the logit difference")
 def test_wang_faithfulness(model):
     ioi = Experiment(model, IOI(), TemplateMean())
-    assert ioi.only(WANG).logit_diff / ioi.clean.logit_diff == about(0.87, within=SHARE)
+    kept = ioi.only(WANG).logit_diff / ioi.clean.logit_diff
+    assert kept == about(0.87, within=SHARE)
 
 
 @claim("The S-inhibition heads act on the name movers through their queries")
