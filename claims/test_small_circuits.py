@@ -67,18 +67,18 @@ def test_clean(model, said):
 )
 @pytest.mark.models("gpt2")
 def test_under_corpus_mean(model, corpus, said):
-    ld = Experiment(model, IOI(), Mean(corpus)).only(IOI_PAGE).logit_diff
+    logit_diff = Experiment(model, IOI(), Mean(corpus)).only(IOI_PAGE).logit_diff
     assert len(IOI_PAGE) == said.size
-    assert ld < 0
-    assert ld == said.ld
+    assert logit_diff < 0
+    assert logit_diff == said.ld
 
 
 @claim("over prompts of the same template, and the same heads give {ld}", post=POST)
 @pytest.mark.models("gpt2")
 def test_under_template_mean(model, said):
-    ld = Experiment(model, IOI(), TemplateMean()).only(IOI_PAGE).logit_diff
-    assert ld > 0
-    assert ld == said.ld
+    logit_diff = Experiment(model, IOI(), TemplateMean()).only(IOI_PAGE).logit_diff
+    assert logit_diff > 0
+    assert logit_diff == said.ld
 
 
 @claim("their own {size} heads keep {share} of the logit difference", post=POST)
