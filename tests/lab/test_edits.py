@@ -7,6 +7,7 @@ import pytest
 
 from claimlab import IOI, Circuit, Experiment, Model, Prompts, Resample, Zero
 from claimlab.models import loading
+from pytest_claims import Figure
 from pytest_claims.errors import ClaimsError
 from tests.helpers import plain
 from tests.helpers.edits import CLEAN, EDITS, Vectors, task
@@ -221,6 +222,10 @@ def test_a_run_has_a_name_and_a_protocol():
         (lambda e: e.scale("m1@WHOM", 2), "no position 'WHOM': this task names END, WHO, FIRST"),
         (lambda e: e.scale("m1@END*", 2), "END is one token"),
         (lambda e: e.scale("m1", float("nan")), "factor must be a finite number"),
+        (
+            lambda e: e.scale("m1", Figure(name="times", text="4x", value=4.0, step=1.0)),
+            "factor is the post's figure 4x: pass said.times.value, and assert",
+        ),
         (lambda e: e.scale("m0->m1", 2), "an edge has none"),
         (lambda e: e.add("resid1", np.ones(31)), "width 31, and resid1 of one has width 32"),
         (lambda e: e.add("1.1", np.ones(32)), "width 32, and 1.1 of one has width 8"),

@@ -66,6 +66,20 @@ def test_each_row_of_a_post_has_its_own_words_and_unit(project):
     assert second.startswith("refuted* second | 0.34 kept 0.1100 [")
 
 
+def test_a_figure_inside_all_of_is_shown_before_another_assert(project):
+    project.write("post.md", "It rises to 11.0 over 2.0 steps.\n")
+    project.claims("""
+        from pytest_claims import all_of, increasing
+
+        @claim("It rises to {top} over {steps} steps", post="post.md")
+        def test_it(said):
+            assert increasing([noise, high])
+            assert all_of([2 == said.steps, high == said.top])
+    """)
+    (line,) = lines_of(project.run())
+    assert re.search(r"steps +high 11\.0", line)
+
+
 def test_the_number_of_a_combined_verdict_is_that_of_its_culprit(project):
     project.claims("""
         from pytest_claims import all_of, beats

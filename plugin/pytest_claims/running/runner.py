@@ -254,7 +254,8 @@ def _with_figures_checked(ending: Ending, item: pytest.Function, now: CaseInProg
         return Ending(
             "error",
             f"the sentence captures {', '.join(unchecked)}, which the test never checked.\n"
-            "Compare each with `said`, as in `assert measured == said.name`, "
-            "or write {...} in its place.",
+            "Compare each with `said`, as in `assert measured == said.name`, or "
+            "`assert scale == said.name` for a setting that the test used. "
+            "Or else write {...} in its place, and waive the figure.",
         )
     return ending

@@ -56,7 +56,10 @@ def ending_check(case: Case) -> Check | None:
 
 def _of_several(checks: Sequence[Check], case: Case) -> Deciding:
     """A figure that the post prints and that has an interval, or else the closest call."""
-    figures = [check for check in checks if check.figures and check.n and not check.parts]
+    candidates = list(checks)
+    if len(checks) > 1:
+        candidates += [part for c in checks for part in c.parts if part.verdict == "supported"]
+    figures = [check for check in candidates if check.figures and check.n and not check.parts]
     numbers = [_of_check(check, case) for check in figures or checks]
     return min(numbers, key=lambda number: number.clearance)
 
