@@ -10,19 +10,18 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import FrameType
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from pytest_claims.record.schema import HeatMap
 
 DEFAULT_LEVEL = 0.95
 
-VerdictT = TypeVar("VerdictT")
 """The ledger only holds verdicts: `judging`, which makes them, lies above it."""
 
 
 @dataclass
-class Ledger(Generic[VerdictT]):
+class Ledger[VerdictT]:
     level: float = DEFAULT_LEVEL
     sentence: str = ""
     """The claim's, which may give a threshold its unit."""
@@ -65,7 +64,7 @@ def current() -> Ledger[Any]:
 
 
 @contextmanager
-def opened(ledger: Ledger[VerdictT]) -> Iterator[Ledger[VerdictT]]:
+def opened[VerdictT](ledger: Ledger[VerdictT]) -> Iterator[Ledger[VerdictT]]:
     _open.append(ledger)
     try:
         yield ledger

@@ -98,6 +98,14 @@ def test_a_file_read_once_for_two_claims_is_an_input_of_both(project, helper):
     assert closed_by_an_edit_to(project, "a.csv") == ["a", "b"]
 
 
+@pytest.mark.parametrize("edited", ["late.py", "shared.csv"])
+def test_so_is_what_a_lazy_import_brings(project, edited):
+    project.write("shared.csv", "0.5")
+    project.write("late.py", "VALUE = open('shared.csv').read()\n")
+    two_posts(project, "late.VALUE", "late.VALUE", "lazy import late")
+    assert closed_by_an_edit_to(project, edited) == ["a", "b"]
+
+
 def test_so_is_one_that_a_shared_fixture_read(project):
     fixture = "@pytest.fixture(scope='session')\ndef value(): return read('a.csv')"
     project.write("conftest.py", f"import pytest\n{READ}{fixture}")

@@ -1,5 +1,6 @@
 """A hook sees what it saw when it was handed over, or is refused."""
 
+import builtins
 import subprocess
 import sys
 import types
@@ -86,6 +87,31 @@ def test_a_helper_in_another_file_of_the_users_is_pinned():
     assert run(hook) == 1
 
 
+@pytest.mark.parametrize(
+    ("head", "call"),
+    [("lazy import later", "later.steer"), ("lazy from later import steer", "steer")],
+)
+def test_so_is_one_that_is_imported_lazily(tmp_path, monkeypatch, head, call):
+    (tmp_path / "later.py").write_text("k = 1\ndef steer(x): return k * x")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "later", raising=False)
+    hook = script(f"{head}\nhook = Pinned(lambda x: {call}(x))")["hook"]
+    __import__("later").k = 2
+    assert run(hook) == 1
+
+
+def test_looking_at_a_classs_annotations_changes_nothing():
+    class Steer:
+        k: int = 2
+
+        def __call__(self, x):
+            return self.k * x
+
+    hook = Pinned(Steer())
+    assert Steer.__annotations__ == {"k": int}
+    assert run(hook) == 2
+
+
 def test_two_hooks_of_one_pass_keep_their_own_values():
     first, second = [Pinned(lambda x: k * x) for k in (2, 3)]  # noqa: B023
     with first.as_written(), second.as_written():
@@ -122,6 +148,8 @@ class Counting:
         (lambda: {1}, lambda v: v.add(2), "v"),
         (lambda: {"k": -1}, lambda v: v.update(k=-2), r"v\['k'\]"),
         (lambda: {"k": ([torch.ones(1)],)}, lambda v: v["k"][0][0].add_(1), r"v\['k'\]\[0\]\[0\]"),
+        (lambda: builtins.frozendict(k=torch.ones(1)), lambda v: v["k"].add_(1), r"v\['k'\]"),
+        (lambda: types.MappingProxyType({"k": [1]}), lambda v: v["k"].append(1), r"v\['k'\]"),
         (lambda: types.SimpleNamespace(k=1), lambda v: setattr(v, "k", 2), "v.k"),
         (Slotted, lambda v: setattr(v, "k", 2), "v.k"),
         (lambda: type("Settings", (), {"k": 1}), lambda v: setattr(v, "k", 2), "v.k"),

@@ -3,10 +3,10 @@
 import json
 import shlex
 import shutil
+from importlib import metadata
 from pathlib import Path
 
 import pytest
-import torch
 
 from claimlab import corpus
 from claimlab.fixtures import options
@@ -57,7 +57,7 @@ def test_a_true_claim_passes_and_its_record_holds_the_protocol(project, folders)
         "dtype": "float32", "engine": "planner", "metric": "nll",
     }.items()  # fmt: skip
     assert measurement["protocol"]["revision"].startswith("sha256:")
-    assert record(pytester)["environment"]["packages"]["torch"] == torch.__version__
+    assert record(pytester)["environment"]["packages"]["torch"] == metadata.version("torch")
     text = json.dumps(record(pytester), ensure_ascii=False)
     assert str(folders) not in text
     assert str(pytester.path) not in text
@@ -163,7 +163,16 @@ def test_a_rerun_imports_no_torch_and_gives_the_same_record(project):
     assert pytester.runpytest("--model=./one").ret == 0
     first = record(pytester)
     pytester.makepyfile(
-        no_torch="import sys\nsys.modules['torch'] = sys.modules['transformers'] = None"
+        no_torch="""
+        import sys
+
+        class Refuse:
+            def find_spec(name, path=None, target=None):
+                if name in ("torch", "transformers"):
+                    raise ImportError(f"{name} is not to be imported")
+
+        sys.meta_path.insert(0, Refuse)
+        """
     )
     assert pytester.runpytest_subprocess("--model=./one", "-p", "no_torch").ret == 0
     assert record(pytester)["claims"] == first["claims"]

@@ -191,6 +191,12 @@ def test_a_hub_that_never_answers_is_given_up_on(hub, measure, monkeypatch):
         measure()
 
 
+def test_a_time_limit_of_years_is_no_error(hub, measure, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_ETAG_TIMEOUT", 10**10)
+    monkeypatch.setattr(constants, "HF_HUB_DOWNLOAD_TIMEOUT", 10**10)
+    plain.close(measure(), measure.expected)
+
+
 def test_a_busy_hub_is_asked_again(hub, measure):
     hub.fault = "busy"
     plain.close(measure(), measure.expected)

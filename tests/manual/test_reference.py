@@ -77,7 +77,7 @@ def text_about(owner):
 
 
 def members(owner):
-    annotated = [vars(base).get("__annotations__", {}) for base in EXPORTS[owner].__mro__]
+    annotated = [inspect.get_annotations(base) for base in EXPORTS[owner].__mro__]
     found = set(dir(EXPORTS[owner])).union(*annotated)
     return {name for name in found if not name.startswith("_")}
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from copy import copy
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from pytest_claims.judging.samples import Floats, Sample
 
 Numbers = Any
 """A float, or an array with one float per resample."""
-Leaf = TypeVar("Leaf", bound=Measured)
 
 
 class Operation(Node):
@@ -171,7 +170,7 @@ class Formula:
         self.means = [node for node in self.measured if isinstance(node, Mean)]
         self._operations = [node for node in self.nodes if isinstance(node, Operation)]
 
-    def by_sample(self, means: Sequence[Leaf]) -> list[tuple[Sample, list[Leaf]]]:
+    def by_sample[Leaf: Measured](self, means: Sequence[Leaf]) -> list[tuple[Sample, list[Leaf]]]:
         """Paired means together, in an order that `a - b` and `b - a` share."""
         groups: dict[Hashable, list[Leaf]] = {}
         for mean in sorted(means, key=lambda mean: (mean.sample.n, float(mean.value))):

@@ -1,7 +1,7 @@
 """One side of a comparison, and how it is written and recorded."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from numbers import Real
@@ -138,7 +138,7 @@ def quantity_of(thing: object, role: str) -> Quantity:
 def quantities_of(things: Iterable[object], caller: str, noun: str = "estimates") -> list[Quantity]:
     if not isinstance(things, Iterable):
         raise TypeError(f"{caller}() takes a list of {noun}, such as {caller}([a, b, c])")
-    if isinstance(things, dict):
+    if isinstance(things, Mapping):
         raise TypeError(f"{caller}() takes a list of {noun}, not a dict: pass its .values()")
     found = [quantity_of(thing, f"each of the {noun} in {caller}()") for thing in things]
     if not found:

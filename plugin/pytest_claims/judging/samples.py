@@ -150,7 +150,7 @@ def read_bounds(bounds: Any, values: Floats, origin: Origin | None) -> Bounds:
         least = most = math.nan
     if not least < most:
         raise ClaimsError(f"bounds= takes a least and a most, such as (0, 1), not {bounds!r}")
-    slack = BOUND_SLACK * np.maximum(np.abs(values), 1)
+    slack = BOUND_SLACK * np.abs(values).clip(min=1)
     outside = np.flatnonzero((values < least - slack) | (values > most + slack))
     if outside.size:
         raise ClaimsError(

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -11,8 +10,6 @@ from pytest_claims.record import store
 from pytest_claims.record.schema import FORMAT, Case, Record
 from pytest_claims.regression.case_diff import movement
 from pytest_claims.regression.diff import deleted
-
-T = TypeVar("T")
 
 
 def merge(records: Mapping[str, Record]) -> Record:
@@ -81,7 +78,7 @@ def without_loss(record: Record, held: Record, folder: Path) -> Record:
     return record
 
 
-def _union(
+def _union[T](
     records: Mapping[str, Record], entries: Callable[[Record], Mapping[str, T]], remedy: str
 ) -> dict[str, T]:
     seen: dict[str, tuple[str, T]] = {}

@@ -5,7 +5,6 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -24,7 +23,6 @@ WORST = 3
 
 LEAST_TOLERANCE = 10.0 ** (1 - DIGITS)
 """Storing a value rounds it by less than this."""
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -54,13 +52,13 @@ class Shift:
 
 
 @dataclass(frozen=True)
-class Matched(Generic[T]):
+class Matched[T]:
     pairs: list[tuple[T, T]]
     lost: list[T]
     gained: list[T]
 
 
-def match(old: Sequence[T], new: Sequence[T], *keys: Callable[[T], Hashable]) -> Matched[T]:
+def match[T](old: Sequence[T], new: Sequence[T], *keys: Callable[[T], Hashable]) -> Matched[T]:
     """Pair items that agree on the first key, then the rest on the next, each time in order."""
     partner: dict[int, int] = {}
     free = dict(enumerate(new))

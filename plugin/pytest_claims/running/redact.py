@@ -2,13 +2,11 @@
 
 import re
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
 from pytest_claims.masking import masked, secrets
-
-T = TypeVar("T")
 
 _STARTS_A_PATH = r"(?:(?<![\w./\\:~<)\]}*])|(?<=file://))"
 _TOP = r"(?:/|[A-Za-z]:[\\/]+)"
@@ -42,7 +40,7 @@ class Redactor:
             text = folder.sub(short, text)
         return _ADDRESS.sub("", _FOLDERS.sub(".../", text))
 
-    def all_of(self, part: T) -> T:
+    def all_of[T](self, part: T) -> T:
         """A copy of a part of the record, in plain values, with all its text scrubbed."""
         plain = msgspec.to_builtins(part, enc_hook=_plain, str_keys=True)
         return msgspec.convert(self._walk(plain, quoted=False), type(part))

@@ -2,14 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
-from typing import TypeVar
 
 from pytest_claims.posts.fields import Field, filled
 from pytest_claims.record.conditions import conditions
 from pytest_claims.record.schema import Case, Check, Outcome
 from pytest_claims.record.units import labelled, unit_of
-
-K = TypeVar("K", bound=Hashable)
 
 SIGNS: dict[Outcome, str] = {
     "supported": "✓",
@@ -57,7 +54,7 @@ def tally(cases: Iterable[Case]) -> list[tuple[Outcome, int, int]]:
     return [total for total in totals if total[1]]
 
 
-def grouped(cases: Iterable[Case], key: Callable[[Case], K]) -> dict[K, list[Case]]:
+def grouped[K: Hashable](cases: Iterable[Case], key: Callable[[Case], K]) -> dict[K, list[Case]]:
     groups: dict[K, list[Case]] = {}
     for case in cases:
         groups.setdefault(key(case), []).append(case)

@@ -67,7 +67,8 @@ class _Resampled:
             weighted = self.counts * pulls
             squares, cross = np.einsum("rp,rp->r", weighted, pulls), weighted @ self.sizes
         centred = squares - 2 * shift * cross + shift**2 * (self.counts @ self.sizes**2)
-        return np.where(centred > ROUNDING * squares, centred, 0) / self.prompts**2
+        variances: Floats = np.where(centred > ROUNDING * squares, centred, 0) / self.prompts**2
+        return variances
 
 
 def student_reach(pulls: Sequence[tuple[Sample, Floats]], tail: float) -> float:
