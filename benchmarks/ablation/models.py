@@ -1,6 +1,9 @@
 """The models that are timed: real ones by name, and some with random weights."""
 
+import shutil
+import tempfile
 from functools import partial
+from multiprocessing.util import Finalize
 
 import torch
 import transformers
@@ -45,7 +48,13 @@ def model_named(name: str, device: str) -> Model:
     torch.manual_seed(0)
     module = transformers.AutoModelForCausalLM.from_config(RANDOM[name]())
     words = " ".join(["", *ioi.TEMPLATES, *ioi.NAMES, *ioi.PLACES, *ioi.THINGS]) + reviews.WORDS
-    return Model.wrap(module, tiny_tokenizer(Corpus().text + 9 * words), name=name, device=device)
+    # From a folder, as under `--model`. A wrapped model's weights are read again for each question.
+    folder = tempfile.mkdtemp()
+    # Unlike `atexit`, this also runs at the end of an engine's own process.
+    Finalize(None, shutil.rmtree, args=(folder,), exitpriority=0)
+    module.save_pretrained(folder)
+    tiny_tokenizer(Corpus().text + 9 * words).save_pretrained(folder)
+    return Model(folder, device=device)
 
 
 def forget(model: Model) -> None:

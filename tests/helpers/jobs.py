@@ -28,7 +28,7 @@ EDITS = ("ablations", "chains", "edges")
 STAND_INS = ("zeros", "twins", "next", "one mean", "many means")
 READS = (
     *("logits", "all logits", "softmax", "entropy", "divergence"),
-    *("activation", "attention", "write", "attribution"),
+    *("activation", "sums", "attention", "write", "attribution"),
 )
 
 
@@ -183,6 +183,7 @@ def read(rng, kind, of, layout):
         "ranks": reads.Ranks(at, tokens),
         "entropy": reads.Entropy(at),
         "activation": reads.Activation(at, *where.place, where.units),
+        "sums": reads.Activation(at, *where.place, where.units, entries=tokens[:, 0] % 3),
         "divergence": reads.Divergence(at, twins(rng, of) if rng.integers(2) else of),
         "attention": reads.Attention(at, keys, layers),
         "write": reads.Write(at, layers[0], int(rng.integers(N_HEADS + 1))),
