@@ -159,3 +159,19 @@ def test_the_showcase_leaves_room_for_pytests_own_lines():
 
 def test_the_page_shows_what_its_example_prints(pytester, capsys):
     assert manual.follow(manual.page("docs/reference/terminal.md"), pytester, capsys) == [0]
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "shown"),
+    [
+        ("gpt2-medium", "distilgpt2-small", "difference"),
+        ("loss of the steered model", "loss of the clean model", "Δ loss"),
+    ],
+)
+def test_a_gap_is_called_after_its_sides_only_if_they_name_one_thing(project, left, right, shown):
+    project.claims(f"""
+        @claim("It is larger")
+        def test_it(): assert high.named({left!r}) > noise.named({right!r})
+    """)
+    (line,) = lines_of(project.run())
+    assert re.search(rf"It is larger +{shown} \d", line)

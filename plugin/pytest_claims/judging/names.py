@@ -84,7 +84,9 @@ def of_gap(left: Name, right: Name) -> Name:
     taken = f"({right.text})" if re.search(" [-+] ", right.text) else right.text
     text = f"{left.text} - {taken}"
     kind = right.short if left.short.endswith(f" {right.short}") else left.short
-    short = "difference" if _is_compound(kind) else f"Δ {kind}"
+    # Two names of the author's own, such as those of two models, need not say what is measured.
+    are_labels = left.basis == right.basis == "given" and kind != right.short
+    short = "difference" if _is_compound(kind) or are_labels else f"Δ {kind}"
     if left.text == right.text or len(text) > LONGEST:
         return Name("difference", short)
     return Name(text, text if len(text) <= LONGEST_SHORT else short)
