@@ -150,6 +150,7 @@ experiment = Experiment(Model({str(folders / "one")!r}), task, Resample("corrupt
 for run in (experiment.without("0.1"), experiment.path_patch("0.1", "1.1", "k")):
     assert run.nll.origins[0].protocol["engine"] == "planner"
 assert "transformer_lens" not in sys.modules
-assert gc.isenabled() and gc.get_freeze_count()
+assert gc.isenabled() and not gc.get_freeze_count()
 """
-    subprocess.run([sys.executable, "-c", script], check=True)
+    ended = subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
+    assert b"leaked" not in ended.stderr

@@ -15,7 +15,10 @@ LONGEST_SHORT = 16
 LONGEST_VALUE = 20
 
 _RESULTS = {"+": "sum", "-": "difference", "*": "product", "/": "ratio"}
-_QUALIFIER = re.compile(r", | (?:at|by|for|from|in|of|on|through|to|toward|under|with|without) ")
+_QUALIFIER = re.compile(
+    r", | "
+    r"(?:after|at|before|by|for|from|in|of|on|once|through|to|toward|under|when|with|without) "
+)
 _WRAPPERS = ("estimate", "exact")
 _SUMMARIES = ("average", "largest", "smallest", "sum")
 
@@ -85,7 +88,8 @@ def of_gap(left: Name, right: Name) -> Name:
     text = f"{left.text} - {taken}"
     kind = right.short if left.short.endswith(f" {right.short}") else left.short
     # Two names of the author's own, such as those of two models, need not say what is measured.
-    are_labels = left.basis == right.basis == "given" and kind != right.short
+    is_shared = f"{right.short} ".startswith(f"{kind} ")
+    are_labels = left.basis == right.basis == "given" and not is_shared
     short = "difference" if _is_compound(kind) or are_labels else f"Δ {kind}"
     if left.text == right.text or len(text) > LONGEST:
         return Name("difference", short)
