@@ -23,27 +23,32 @@ def worst_rate(table, *columns):
     return exact(max(map(float, re.findall(r"([\d.]+)%", cells))) / 100)
 
 
+def speed_ratios(instructions):
+    """Of each workload on gpt2, on a CPU with these instructions."""
+    rows = [
+        row
+        for row in json.loads(result("speed.json"))["rows"]
+        if (row["model"], row["scale"]) == ("gpt2", 1)
+        and f"CPU with {instructions}, threads: 1," in row["conditions"]
+    ]
+    differences = [timing["difference"] for row in rows for timing in row["timings"].values()]
+    assert exact(max(differences)) < 0.001
+    return [row["ratio"] for row in rows]
+
+
 @claim(
-    "On gpt2 and one CPU core, experiments run {mean} as fast as with ordinary hooks, and give the "
-    "same numbers. That is the geometric mean of {count} workloads, which range from {least} to "
-    "{most}.",
+    "On gpt2 and one CPU core, experiments give the same numbers as ordinary hooks, {wide} as fast "
+    "with AVX-512 and {narrow} as fast without. Each is the geometric mean of {count} workloads.",
     post=README,
 )
 def test_speed(said):
-    rows = json.loads(result("speed.json"))["rows"]
-    rows = [row for row in rows if (row["model"], row["scale"]) == ("gpt2", 1) and row["ratio"]]
-    assert len({row["workload"] for row in rows}) == len(rows)
-    assert all("threads: 1," in row["conditions"] for row in rows)
-    differences = [timing["difference"] for row in rows for timing in row["timings"].values()]
-    assert exact(max(differences)) < 0.001
-
-    ratios = [row["ratio"] for row in rows]
+    wide, narrow = speed_ratios("AVX512"), speed_ratios("AVX2")
     assert all_of(
         [
-            exact(geometric_mean(ratios)) == said.mean,
-            exact(len(ratios)) == said.count,
-            exact(min(ratios)) == said.least,
-            exact(max(ratios)) == said.most,
+            exact(geometric_mean(wide)) == said.wide,
+            exact(geometric_mean(narrow)) == said.narrow,
+            exact(len(wide)) == said.count,
+            exact(len(narrow)) == said.count,
         ]
     )
 

@@ -27,7 +27,7 @@ def gate(pytester):
 @pytest.mark.parametrize(
     ("file", "pattern", "replacement"),
     [
-        pytest.param("README.md", r"run [\d.]+× as fast", "run 99.9× as fast", id="our speed"),
+        pytest.param("README.md", r"and [\d.]+× as fast", "and 99.9× as fast", id="our speed"),
         pytest.param("README.md", r"at most [\d.]+%", "at most 0.1%", id="our error rate"),
         pytest.param("README.md", "## Limits", "It is 99.5% right.", id="a new figure"),
         pytest.param("benchmarks/results/speed.json", r'"ratio": ', '"ratio": 1', id="a timing"),
@@ -61,3 +61,11 @@ def test_the_table_of_the_gates_precision_is_the_benchmarks():
         assert results == post["results"]
         assert precision == round(100 * post["both"] / post["demanded"], 1)
         assert recall == round(100 * post["both"] / post["results"], 1)
+
+
+def test_the_table_of_speeds_is_the_benchmarks():
+    rows = json.loads(manual.page("benchmarks/results/speed.json"))["rows"]
+    assert rows
+    for row in rows:
+        (line,) = re.findall(rf"\| `{row['workload']}` .*", manual.page("docs/measurements.md"))
+        assert f" {row['ratio']:.1f}× " in line
