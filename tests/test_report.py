@@ -84,13 +84,13 @@ def test_a_secret_that_an_older_record_holds_is_not_written_again(tmp_path):
     assert not any(key.encode() in data for data in contents(tmp_path).values())
 
 
-def test_writers_take_turns_and_leave_no_file_behind(tmp_path, monkeypatch):
+def test_writers_take_turns_and_leave_one_file_for_all_folders(tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     count = tmp_path / "count"
     count.write_text("0")
 
     def add_one(_):
-        with locked(tmp_path / "report"):
+        with locked():
             count.write_text(str(int(count.read_text()) + 1))
 
     with ThreadPoolExecutor(8) as pool:
@@ -99,4 +99,5 @@ def test_writers_take_turns_and_leave_no_file_behind(tmp_path, monkeypatch):
     write_report(record(), tmp_path / "report", root=tmp_path)
     with pytest.raises(ClaimsError):
         write_report(record(case(), case()), tmp_path / "report", root=tmp_path)
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["count", "report"]
+    write_report(record(), tmp_path / "another", root=tmp_path)
+    assert len(list(tmp_path.glob("pytest-claims-*"))) <= 1

@@ -43,7 +43,7 @@ def write_report(
     the gate, so that neither can lose it.
     """
     try:
-        with locked(folder):
+        with locked():
             held = require_ours(folder)
             if held and replacing:
                 record = replacing(held)

@@ -1,10 +1,10 @@
-"""One writer at a time for a report folder."""
+"""One writer of reports at a time."""
 
 import hashlib
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 
@@ -16,16 +16,13 @@ def beside(folder: Path, suffix: str) -> Path:
 
 
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Wait for any other writer, and leave no file behind."""
+def locked() -> Iterator[None]:
+    """Wait for any other writer.
+
+    A lock's file cannot be removed safely, so a user has one for all folders.
+    """
     from filelock import FileLock  # Every pytest run imports this module, and few write a report.
 
-    path = beside(folder, ".lock")
-    with FileLock(path):
-        try:
-            yield
-        finally:
-            # It is removed while it is held. A waiter that had already opened it sees that it has
-            # no name left, and starts again. Windows refuses, and there filelock removes it.
-            with suppress(OSError):
-                path.unlink()
+    user = os.getuid() if hasattr(os, "getuid") else ""  # On Windows the folder is the user's own.
+    with FileLock(Path(tempfile.gettempdir(), f"pytest-claims-{user}.lock")):
+        yield
