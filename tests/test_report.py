@@ -100,4 +100,7 @@ def test_writers_take_turns_and_leave_one_file_for_all_folders(tmp_path, monkeyp
     with pytest.raises(ClaimsError):
         write_report(record(case(), case()), tmp_path / "report", root=tmp_path)
     write_report(record(), tmp_path / "another", root=tmp_path)
-    assert len(list(tmp_path.glob("pytest-claims-*"))) <= 1
+    locks = set(tmp_path.glob("pytest-claims-*.lock"))
+    assert len(locks) <= 1  # Some versions of filelock remove it.
+    left = sorted(path.name for path in set(tmp_path.iterdir()) - locks)
+    assert left == ["another", "count", "report"]

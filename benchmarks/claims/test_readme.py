@@ -31,6 +31,7 @@ def speed_ratios(instructions):
         if (row["model"], row["scale"]) == ("gpt2", 1)
         and f"CPU with {instructions}, threads: 1," in row["conditions"]
     ]
+    assert len({row["workload"] for row in rows}) == len(rows)
     differences = [timing["difference"] for row in rows for timing in row["timings"].values()]
     assert exact(max(differences)) < 0.001
     return [row["ratio"] for row in rows]
