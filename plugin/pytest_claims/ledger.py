@@ -17,11 +17,11 @@ if TYPE_CHECKING:
 
 DEFAULT_LEVEL = 0.95
 
-"""The ledger only holds verdicts: `judging`, which makes them, lies above it."""
-
 
 @dataclass
 class Ledger[VerdictT]:
+    """It only holds verdicts: `judging`, which makes them, lies above it."""
+
     level: float = DEFAULT_LEVEL
     sentence: str = ""
     """The claim's, which may give a threshold its unit."""

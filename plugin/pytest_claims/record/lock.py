@@ -1,18 +1,10 @@
 """One writer of reports at a time."""
 
-import hashlib
 import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-
-
-def beside(folder: Path, suffix: str) -> Path:
-    """A file for this user and report folder. It is outside the folder, as people commit that."""
-    key = os.fsencode(f"{os.environ.get('HOME')} {folder.resolve()}")
-    name = f"pytest-claims-{hashlib.sha256(key).hexdigest()[:16]}{suffix}"
-    return Path(tempfile.gettempdir(), name)
 
 
 @contextmanager

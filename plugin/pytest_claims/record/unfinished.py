@@ -4,12 +4,14 @@ A run writes it before its first claim, so that even a kill leaves it. It lists 
 out to measure, and goes once finished runs have measured all of that.
 """
 
+import hashlib
+import os
+import tempfile
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from pytest_claims.record import store
-from pytest_claims.record.lock import beside
 from pytest_claims.record.schema import Record
 
 NAME = "claims.unfinished"
@@ -17,8 +19,10 @@ _HEADING = "# A run of these began after claims.json was written, and did not fi
 
 
 def _places(folder: Path) -> tuple[Path, Path]:
-    """The second serves when the folder cannot be written."""
-    return folder / NAME, beside(folder, ".unfinished")
+    """The second, for this user and folder, serves when the folder cannot be written."""
+    key = os.fsencode(f"{os.environ.get('HOME')} {folder.resolve()}")
+    name = f"pytest-claims-{hashlib.sha256(key).hexdigest()[:16]}.unfinished"
+    return folder / NAME, Path(tempfile.gettempdir(), name)
 
 
 def begin(folder: Path, begun: Iterable[str]) -> None:
